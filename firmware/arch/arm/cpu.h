@@ -1,0 +1,81 @@
+#pragma once
+#include "support.h"
+
+#define MACHINE_NAME "armv7l"
+#define SYSCALL_REGISTER 7
+#define TRAP_INSTRUCTION 0xe7f001f0 /* udf #16 */
+#define TRAP_THUMB 0xde01           /* udf #1 */
+
+/* vectors.S and world_load.S rely on the order of these two. */
+struct context {
+    uintptr_t registers[13];
+    uintptr_t stack, link, pc, status, monitor_stack;
+};
+
+struct world {
+    uintptr_t sctlr, ttbcr, ttbr, ttbr_high, dacr, vbar, cpacr;
+};
+
+#define READ_REGISTER(name)                                                                        \
+    ({                                                                                             \
+        uintptr_t value_;                                                                          \
+        __asm__ volatile("mrc " name : "=r"(value_)::"memory");                                    \
+        value_;                                                                                    \
+    })
+#define WRITE_REGISTER(name, value) __asm__ volatile("mcr " name ::"r"((uintptr_t)(value)) : "memory")
+#define READ_REGISTER64(name)                                                                      \
+    ({                                                                                             \
+        uint64_t value_;                                                                           \
+        __asm__ volatile("mrrc " name : "=r"(value_)::"memory");                                   \
+        value_;                                                                                    \
+    })
+#define WRITE_REGISTER64(name, value)                                                              \
+    __asm__ volatile("mcrr " name ::"r"((uint64_t)(value)) : "memory")
+
+#define CP15(op1, crn, crm, op2) "p15, " #op1 ", %0, " #crn ", " #crm ", " #op2
+#define CP15_64(op1, crm) "p15, " #op1 ", %Q0, %R0, " #crm
+
+#define SCTLR CP15(0, c1, c0, 0)
+#define CTR CP15(0, c0, c0, 1)
+#define TPIDRURO CP15(0, c13, c0, 3)
+#define CNTFRQ CP15(0, c14, c0, 0)
+#define CNTKCTL CP15(0, c14, c1, 0)
+#define CNTVCT CP15_64(1, c14)
+#define CNTV_CTL CP15(0, c14, c3, 1)
+#define CNTV_CVAL CP15_64(3, c14)
+#define PMCR CP15(0, c9, c12, 0)
+#define PMCNTENSET CP15(0, c9, c12, 1)
+#define PMCNTENCLR CP15(0, c9, c12, 2)
+#define PMOVSCLR CP15(0, c9, c12, 3)
+#define PMSELR CP15(0, c9, c12, 5)
+#define PMCEID0 CP15(0, c9, c12, 6)
+#define PMCEID1 CP15(0, c9, c12, 7)
+#define PMCCNTR CP15(0, c9, c13, 0)
+#define PMXEVTYPER CP15(0, c9, c13, 1)
+#define PMXEVCNTR CP15(0, c9, c13, 2)
+#define PMUSERENR CP15(0, c9, c14, 0)
+#define PMINTENSET CP15(0, c9, c14, 1)
+#define PMINTENCLR CP15(0, c9, c14, 2)
+
+static inline void clean_data_line(uintptr_t address)
+{
+    WRITE_REGISTER(CP15(0, c7, c10, 1), address);
+}
+
+/* The branch predictor may hold what the old instruction did, so it goes too. */
+static inline void invalidate_instruction_line(uintptr_t address)
+{
+    WRITE_REGISTER(CP15(0, c7, c5, 1), address);
+    WRITE_REGISTER(CP15(0, c7, c5, 7), address);
+}
+
+static inline void invalidate_instruction_cache(void)
+{
+    WRITE_REGISTER(CP15(0, c7, c5, 0), 0);
+    WRITE_REGISTER(CP15(0, c7, c5, 6), 0);
+}
+
+static inline void invalidate_tlb(void)
+{
+    WRITE_REGISTER(CP15(0, c8, c7, 0), 0);
+}

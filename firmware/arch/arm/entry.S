@@ -1,0 +1,79 @@
+/* The way in from U-Boot, the way back, and calls into it. */
+
+#define MODE_MASK 0x1f
+#define MODE_SVC 0x13
+#define ENTRY_WRONG_LEVEL 1
+
+.macro address_of register, symbol
+    movw    \register, :lower16:(\symbol - (.Lpc\@ + 8))
+    movt    \register, :upper16:(\symbol - (.Lpc\@ + 8))
+.Lpc\@:
+    add     \register, pc, \register
+.endm
+
+    .syntax unified
+    .arm
+    .section .text.entry, "ax"
+    .global monitor_start
+    .hidden monitor_start
+monitor_start:
+    mrs     r3, cpsr
+    and     r0, r3, #MODE_MASK
+    cmp     r0, #MODE_SVC
+    movne   r0, #ENTRY_WRONG_LEVEL
+    bxne    lr
+    cpsid   if
+    push    {r3-r11, lr}
+
+    address_of r0, zeroed_start
+    address_of r1, zeroed_end
+    mov     r2, #0
+1:  str     r2, [r0], #4
+    cmp     r0, r1
+    blo     1b
+
+    address_of r0, uboot_stack
+    str     sp, [r0]
+    address_of r0, stack_top
+    mov     sp, r0
+    mov     r0, r9
+    mov     r1, lr
+    bl      monitor_main
+    b       return_to_uboot
+
+/* After a fault in the monitor itself: r0 is the PC and r1 the address. */
+    .global restart_monitor
+    .hidden restart_monitor
+    .type   restart_monitor, %function
+restart_monitor:
+    address_of r2, stack_top
+    mov     sp, r2
+    bl      monitor_recover
+
+return_to_uboot:
+    address_of r1, uboot_stack
+    ldr     sp, [r1]
+    pop     {r3-r11, lr}
+    msr     cpsr_c, r3
+    bx      lr
+
+    .text
+    .global cpu_call_uboot
+    .type   cpu_call_uboot, %function
+cpu_call_uboot:
+    push    {r9, lr}
+    mov     r9, r2
+    blx     r1
+    pop     {r9, pc}
+
+    .section .data.boot, "aw"
+    .balign 8
+    .global boot
+    .hidden boot
+boot:
+    .space  BOOT_BLOCK_SIZE
+
+    .bss
+    .balign 4
+uboot_stack:
+    .space  4

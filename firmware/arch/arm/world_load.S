@@ -1,0 +1,84 @@
+/* These run with the MMU or the data cache off, so they keep everything in registers. */
+
+#define SCTLR_MMU 1
+#define SCTLR_DATA_CACHE 4
+
+    .syntax unified
+    .arm
+    .text
+    .global world_load
+    .type   world_load, %function
+world_load:
+    push    {r4-r11, lr}
+    ldm     r0, {r1-r7}
+    mrc     p15, 0, r0, c1, c0, 0   /* SCTLR */
+    bic     r12, r0, r1
+    tst     r12, #SCTLR_DATA_CACHE
+    bic     r0, r0, #SCTLR_MMU
+    bicne   r0, r0, #SCTLR_DATA_CACHE
+    dsb
+    mcr     p15, 0, r0, c1, c0, 0
+    isb
+    mcr     p15, 0, r2, c2, c0, 2   /* TTBCR */
+    isb
+    cmp     r2, #0                  /* its top bit selects long descriptors */
+    mcrge   p15, 0, r3, c2, c0, 0   /* TTBR0 */
+    mcrrlt  p15, 0, r3, r4, c2
+    mcr     p15, 0, r5, c3, c0, 0   /* DACR */
+    mcr     p15, 0, r6, c12, c0, 0  /* VBAR */
+    mcr     p15, 0, r7, c1, c0, 2   /* CPACR */
+    mov     r11, r1
+    tst     r12, #SCTLR_DATA_CACHE
+    blne    flush_by_set_and_way
+    isb
+    mcr     p15, 0, r0, c8, c7, 0   /* TLBIALL */
+    dsb
+    isb
+    mcr     p15, 0, r11, c1, c0, 0
+    isb
+    pop     {r4-r11, pc}
+
+    .global flush_data_caches
+    .type   flush_data_caches, %function
+flush_data_caches:
+    push    {r4-r8, lr}
+    bl      flush_by_set_and_way
+    pop     {r4-r8, pc}
+
+/* Uses r0 to r8. */
+flush_by_set_and_way:
+    dsb
+    mrc     p15, 1, r0, c0, c0, 1   /* CLIDR */
+    mov     r1, #0                  /* the level, as CSSELR wants it */
+next_level:
+    ands    r2, r0, #7
+    beq     flushed
+    cmp     r2, #1                  /* instructions only */
+    beq     level_done
+    mcr     p15, 2, r1, c0, c0, 0   /* CSSELR */
+    isb
+    mrc     p15, 1, r2, c0, c0, 0   /* CCSIDR */
+    and     r3, r2, #7
+    add     r3, r3, #4              /* log2 of the line size */
+    ubfx    r4, r2, #3, #10         /* last way */
+    ubfx    r5, r2, #13, #15        /* last set */
+    clz     r6, r4
+next_set:
+    mov     r7, r4
+next_way:
+    orr     r8, r1, r7, lsl r6
+    orr     r8, r8, r5, lsl r3
+    mcr     p15, 0, r8, c7, c14, 2  /* DCCISW */
+    subs    r7, r7, #1
+    bge     next_way
+    subs    r5, r5, #1
+    bge     next_set
+    dsb
+level_done:
+    lsr     r0, r0, #3
+    add     r1, r1, #2
+    cmp     r1, #14
+    blo     next_level
+flushed:
+    isb
+    bx      lr

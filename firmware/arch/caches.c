@@ -1,0 +1,45 @@
+#include "world.h"
+
+void cpu_clean_data(const void *start, size_t size)
+{
+    uintptr_t line = 4u << (READ_REGISTER(CTR) >> 16 & 15), end = (uintptr_t)start + size;
+    for (uintptr_t address = (uintptr_t)start & ~(line - 1); address < end; address += line)
+        clean_data_line(address);
+    cpu_complete_accesses();
+}
+
+static void forget_all_code(void)
+{
+    invalidate_instruction_cache();
+    cpu_complete_accesses();
+    cpu_synchronise();
+}
+
+void cpu_publish_code(const void *start, size_t size)
+{
+    cpu_clean_data(start, size);
+    forget_all_code();
+}
+
+void cpu_publish_instruction(const void *instruction)
+{
+    cpu_clean_data(instruction, 1);
+    invalidate_instruction_line((uintptr_t)instruction);
+    cpu_complete_accesses();
+    cpu_synchronise();
+}
+
+void cpu_empty_caches(void)
+{
+    flush_data_caches();
+    mmu_flush();
+    forget_all_code();
+}
+
+void mmu_flush(void)
+{
+    cpu_complete_accesses();
+    invalidate_tlb();
+    cpu_complete_accesses();
+    cpu_synchronise();
+}

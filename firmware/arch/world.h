@@ -1,0 +1,16 @@
+/* Between the shared code in this folder and each architecture's own. */
+#pragma once
+#include "arch.h"
+
+/* Loads all of a world's registers with the MMU off, emptying the data cache if it goes off. */
+void world_load(const struct world *next);
+void world_save(struct world *current);
+void world_prepare(struct world *monitor, const struct world *uboot);
+
+/* Cleans and invalidates every data cache by set and way. It touches no memory. */
+void flush_data_caches(void);
+
+void fp_enable(struct world *world, bool enabled);
+bool fp_is_enabled(void);
+uint64_t auxiliary_read(enum auxiliary which);
+void auxiliary_write(enum auxiliary which, uint64_t value);

@@ -1,0 +1,22 @@
+/* Commands in and replies out: each command is carried out once, however often it arrives. */
+#pragma once
+#include "protocol.h"
+#include "support.h"
+
+void link_init(void);
+void link_release(void);
+
+/* Moves what it can in both directions and answers any whole command. */
+void link_serve(void);
+
+bool link_is_polled(void);
+
+/* Whether a polled link should be served again at once, so that its FIFO does not overrun. */
+bool link_expects_more(bool program_waits);
+
+void link_signal(enum signal signal);
+
+/* Asks the host to read the journal, at most a few times a second. */
+void link_call_host(void);
+
+void link_report_fault(uintptr_t pc, uintptr_t address);

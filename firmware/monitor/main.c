@@ -1,0 +1,105 @@
+/* Start-up, the main loop and the way back to U-Boot.
+ *
+ * The monitor runs with interrupts masked. They end a wait or interrupt the program, and are then
+ * served here, so nothing in the monitor is ever re-entered. */
+#include "arch.h"
+#include "boot.h"
+#include "clock.h"
+#include "commands.h"
+#include "counters.h"
+#include "drivers.h"
+#include "link.h"
+#include "memory.h"
+#include "program.h"
+
+/* How often an idle monitor wakes: for the watchdog, or to poll a link that has no interrupt. */
+#define IDLE_TICK_MS 250
+#define IDLE_POLL_MS 10
+
+static bool started;
+static uint64_t last_tick;
+
+static uint64_t next_tick(void)
+{
+    uint32_t idle_ms = link_is_polled() ? IDLE_POLL_MS : IDLE_TICK_MS;
+    return last_tick + clock_ticks(program_active() ? program_tick_ms() : idle_ms);
+}
+
+static void serve_interrupts(void)
+{
+    for (uint32_t irq; (irq = irq_claim()) != IRQ_NONE; irq_finish()) {
+        if (irq == boot.config.pmu_irq)
+            program_check_overflows(false);
+        else if (irq == boot.config.timer_irq)
+            timer_stop();
+        else if (irq == boot.config.uart_irq)
+            link_serve();
+        else
+            irq_disable(irq);
+    }
+    if (timer_now() >= next_tick()) {
+        watchdog_feed();
+        program_check_overflows(true);
+        link_serve();
+        last_tick = timer_now();
+    }
+    while (link_expects_more(program_active()) && !commands_leaving())
+        link_serve();
+}
+
+static void shut_down(void)
+{
+    if (started) {
+        counters_release();
+        link_release();
+        timer_release();
+        irq_release();
+    }
+    cpu_switch_to_uboot();
+}
+
+static enum entry serve(void)
+{
+    while (!commands_leaving()) {
+        timer_set(MIN(next_tick(), program_wake_time()));
+        if (!program_run_until_interrupt()) {
+            if (program_needs_host())
+                link_call_host();
+            timer_set(MIN(next_tick(), program_wake_time()));
+            cpu_wait_for_interrupt();
+        }
+        serve_interrupts();
+    }
+    shut_down();
+    return ENTRY_LEFT;
+}
+
+enum entry monitor_main(uintptr_t uboot_data, uintptr_t uboot_code)
+{
+    if (!cpu_has_timer())
+        return ENTRY_NO_TIMER;
+    if (boot.config.uart == UART_UBOOT && !uboot_console_find(uboot_data, uboot_code))
+        return ENTRY_NO_CONSOLE;
+    memory_init();
+    cpu_take_over();
+    irq_init();
+    timer_init();
+    watchdog_init();
+    counters_init();
+    link_init();
+    started = true;
+    link_signal(SIGNAL_HERE);
+    return serve();
+}
+
+enum entry monitor_recover(uintptr_t pc, uintptr_t address)
+{
+    if (!started) {
+        shut_down();
+        return ENTRY_FAULT;
+    }
+    irq_finish();
+    program_end(ENDING_BUS_ERROR, address);
+    link_report_fault(pc, address);
+    return serve();
+}

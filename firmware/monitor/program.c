@@ -1,0 +1,162 @@
+#include "program.h"
+
+#include "arch.h"
+#include "clock.h"
+#include "counters.h"
+#include "files.h"
+#include "heap.h"
+#include "journal.h"
+#include "memory.h"
+#include "probes.h"
+#include "regions.h"
+#include "syscalls.h"
+
+static enum { IDLE, READY, SLEEPING, BLOCKED } state;
+static struct context context;
+static uint64_t start_time, wake_time;
+static uint32_t tick_ms, epoch, identifier;
+
+bool program_active(void)
+{
+    return state != IDLE;
+}
+
+bool program_needs_host(void)
+{
+    return (state == IDLE || state == BLOCKED) && journal_unread();
+}
+
+uint32_t program_identifier(void)
+{
+    return identifier;
+}
+
+uint32_t program_tick_ms(void)
+{
+    return tick_ms;
+}
+
+uint64_t program_ticks(void)
+{
+    return timer_now() - start_time;
+}
+
+uint64_t program_wake_time(void)
+{
+    return state == SLEEPING ? wake_time : NEVER;
+}
+
+void program_sleep_until(uint64_t ticks)
+{
+    wake_time = start_time + ticks;
+    state = SLEEPING;
+}
+
+void program_check_overflows(bool polled)
+{
+    if (program_active())
+        counters_record_overflows(context.pc, program_ticks(), polled);
+}
+
+static void record_totals(void)
+{
+    program_check_overflows(true);
+    regions_record();
+    counters_record_totals(program_ticks());
+}
+
+void program_snapshot(void)
+{
+    if (program_active() && journal_has_room_for_snapshot())
+        record_totals();
+}
+
+static void start_epoch(void)
+{
+    struct epoch_record record = {epoch};
+    JOURNAL_ADD(CODE_EPOCH_RECORD, record, NULL, 0);
+    counters_start();
+}
+
+/* The program stands still from the snapshot to the new epoch, so no interval mixes two events. */
+enum status program_configure(const struct configure *command, uint32_t counter_count)
+{
+    if (program_active() && !journal_has_room_for_snapshot())
+        return STATUS_FULL;
+    program_snapshot();
+    if (!counters_choose((const struct counter_setting *)command->data, counter_count))
+        return STATUS_BAD_DATA;
+    epoch = command->epoch;
+    if (program_active())
+        start_epoch();
+    return STATUS_OK;
+}
+
+enum status program_start(const struct run *command, uint32_t function_count)
+{
+    if (!memory_in_ram(command->heap_base, command->heap_end - command->heap_base) ||
+        !probes_plant((const uint64_t *)command->data, function_count))
+        return STATUS_BAD_ADDRESS;
+    journal_reset(command->backlog);
+    heap_reset(command->heap_base, command->heap_end);
+    files_reset(command->files, command->file_count);
+    regions_reset(function_count);
+    syscalls_reset();
+    counters_reset();
+    tick_ms = command->tick_ms;
+    identifier = command->identifier;
+
+    cpu_reset_context(&context);
+    context.stack = command->stack;
+    cpu_jump(&context, command->entry);
+    struct start_record conditions;
+    cpu_apply_conditions(command, &conditions);
+    JOURNAL_ADD(CODE_START_RECORD, conditions, NULL, 0);
+    start_epoch();
+    if (command->flags & RUN_FLAG_COLD)
+        cpu_empty_caches();
+    start_time = timer_now();
+    state = READY;
+    return STATUS_OK;
+}
+
+void program_end(enum ending ending, uintptr_t detail)
+{
+    if (!program_active())
+        return;
+    record_totals();
+    state = IDLE;
+    counters_stop();
+    struct end_record record = {context.pc, context.link, context.stack, detail, ending};
+    JOURNAL_ADD(CODE_END_RECORD, record, NULL, 0);
+    cpu_restore_conditions();
+    probes_remove();
+    heap_release();
+}
+
+static void serve_syscall(void)
+{
+    state = READY;
+    if (!syscalls_serve(&context))
+        state = BLOCKED;
+}
+
+bool program_run_until_interrupt(void)
+{
+    if (state == SLEEPING && timer_now() >= wake_time)
+        state = READY;
+    if (state == BLOCKED)
+        serve_syscall();
+    while (state == READY) {
+        struct trap trap = cpu_run(&context);
+        if (trap.kind == TRAP_INTERRUPT) {
+            totals[TALLY_INTERRUPTS]++;
+            return true;
+        }
+        if (trap.kind == TRAP_SYSCALL)
+            serve_syscall();
+        else if (!probes_serve(&context))
+            program_end(trap.ending, trap.address);
+    }
+    return false;
+}

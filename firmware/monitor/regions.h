@@ -1,0 +1,13 @@
+/* Totals between two program points. A region entered again from within counts once. */
+#pragma once
+#include "linux.h"
+
+/* The first `functions` regions are nameless, and belong to the probes. */
+void regions_reset(uint32_t functions);
+void regions_enter(uint32_t index);
+void regions_leave(uint32_t index);
+
+/* Journals each region that has changed, as of the last counters_update(). */
+void regions_record(void);
+
+syscall_handler sys_region_begin, sys_region_end;

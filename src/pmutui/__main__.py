@@ -1,0 +1,3 @@
+from pmutui.cli.main import main
+
+raise SystemExit(main())

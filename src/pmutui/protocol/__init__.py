@@ -1,0 +1,1 @@
+"""Bytes in, typed values out, with no I/O or clock."""

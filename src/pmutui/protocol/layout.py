@@ -1,0 +1,71 @@
+"""Fixed little-endian layouts, declared once as dataclasses and rendered for C as well."""
+
+import dataclasses
+import functools
+import re
+import struct
+from enum import Enum
+from typing import Annotated, ClassVar, Self, get_type_hints
+
+U32 = Annotated[int, "I"]
+U64 = Annotated[int, "Q"]
+
+_C_TYPES = {"I": "uint32_t", "Q": "uint64_t"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """Integer fields, naturally aligned, then optionally a `data` field of any length."""
+
+    CODE: ClassVar[int] = 0
+
+    def pack(self) -> bytes:
+        fixed, names, has_data = _shape(type(self))
+        packed = fixed.pack(*(getattr(self, name) for name in names))
+        return packed + vars(self)["data"] if has_data else packed
+
+    @classmethod
+    def unpack(cls, payload: bytes) -> Self:
+        fixed, _, has_data = _shape(cls)
+        if len(payload) < fixed.size:
+            raise ValueError(f"{cls.__name__} needs {fixed.size} bytes, not {len(payload)}")
+        data = (payload[fixed.size :],) if has_data else ()
+        return cls(*fixed.unpack_from(payload), *data)
+
+
+@functools.cache
+def _shape(layout: type[Layout]) -> tuple[struct.Struct, tuple[str, ...], bool]:
+    hints = get_type_hints(layout, include_extras=True)
+    names = tuple(field.name for field in dataclasses.fields(layout) if field.name != "data")
+    formats = "".join(hints[name].__metadata__[0] for name in names)
+    return struct.Struct("<" + formats), names, "data" in hints
+
+
+def words(data: bytes) -> tuple[int, ...]:
+    """The 64-bit values in a `data` field."""
+    return struct.unpack(f"<{len(data) // 8}Q", data)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+def c_declaration(layout: type[Layout]) -> str:
+    fixed, names, has_data = _shape(layout)
+    tag = _snake_case(layout.__name__)
+    lines = [f"#define CODE_{tag.upper()} {layout.CODE}", f"struct {tag} {{"]
+    formats = fixed.format[1:]
+    lines += [f"    {_C_TYPES[kind]} {name};" for kind, name in zip(formats, names, strict=True)]
+    if has_data:
+        lines.append("    uint8_t data[];")
+    lines += ["};", f'_Static_assert(sizeof(struct {tag}) == {fixed.size}, "{tag} has padding");']
+    return "\n".join(lines)
+
+
+def c_enumeration(enumeration: type[Enum]) -> str:
+    tag = _snake_case(enumeration.__name__)
+    members = [
+        f"    {tag.upper()}_{name} = {member.value},"
+        for name, member in enumeration.__members__.items()
+    ]
+    return "\n".join([f"enum {tag} {{", *members, "};"])

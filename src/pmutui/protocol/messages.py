@@ -1,0 +1,400 @@
+"""Every message between the host and the monitor. The monitor's `protocol.h` comes from here."""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum, IntFlag
+
+from pmutui.protocol.layout import U32, U64, Layout, c_declaration, c_enumeration
+
+VERSION = 1
+
+
+class Limit(IntEnum):
+    DATA = 1024  # the `data` of one command or reply
+    JOURNAL = 1 << 20
+    BACKLOG = 1 << 19
+    REGIONS = 256
+    REGION_NAME = 63
+    REGION_DEPTH = 1 << 16
+    PROBES = 32
+    SEGMENTS = 24
+    OPEN_FILES = 64
+    FILE_NAME = 239
+    WATCHDOG_WRITES = 4
+
+
+class Status(IntEnum):
+    OK = 0
+    NO_SESSION = 1
+    BAD_COMMAND = 2
+    BAD_ADDRESS = 3
+    BAD_DATA = 4
+    FULL = 5
+    RUNNING = 6
+    FAULT = 7
+
+
+class Uart(IntEnum):
+    UBOOT = 0
+    PL011 = 1
+
+
+class Access(IntFlag):
+    """What a program may do with a page; the same bits as mmap's."""
+
+    READ = 1
+    WRITE = 2
+    EXECUTE = 4
+
+
+class Ending(IntEnum):
+    EXIT = 0
+    STOPPED = 1
+    SIGNAL = 2
+    UNDEFINED = 3
+    BAD_FETCH = 4
+    BAD_READ = 5
+    BAD_WRITE = 6
+    UNALIGNED = 7
+    BREAKPOINT = 8
+    FP_DISABLED = 9
+    BUS_ERROR = 10
+    UNMATCHED_END = 11
+    TOO_MANY_REGIONS = 12
+    TOO_DEEP = 13
+    BAD_REGION_NAME = 14
+
+
+class Tally(IntEnum):
+    """Places in a vector of totals: the monitor's own tallies, then cycles, then the events."""
+
+    INTERRUPTS = 0
+    MARKERS = 1
+    PROBES = 2
+    CYCLES = 3
+
+
+class Auxiliary(IntEnum):
+    """The implementation-defined registers that hold prefetch controls."""
+
+    NONE = 0
+    ACTLR = 1
+    CPUACTLR = 2
+    CPUECTLR_DYNAMIQ = 3
+
+
+class RunFlag(IntFlag):
+    FP = 1
+    COLD = 2
+
+
+class Entry(IntEnum):
+    """What the monitor returns to U-Boot."""
+
+    LEFT = 0
+    WRONG_LEVEL = 1
+    NO_TIMER = 2
+    NO_CONSOLE = 3
+    FAULT = 4
+
+
+# Blocks that the host places in memory.
+
+
+@dataclass(frozen=True)
+class BootConfig(Layout):
+    ram_base: U64
+    store_base: U64
+    uart_base: U64
+    gic_distributor: U64
+    gic_cpu: U64
+    uart: U32
+    uart_irq: U32
+    pmu_irq: U32
+    timer_irq: U32
+    timer_hz: U32
+    fingerprint: U32
+
+
+@dataclass(frozen=True)
+class RegisterWrite(Layout):
+    address: U64
+    value: U32
+    width: U32
+
+
+@dataclass(frozen=True)
+class FileEntry(Layout):
+    """Followed by a name, padded with zeros to `Limit.FILE_NAME` + 1 bytes."""
+
+    address: U64
+    size: U64
+    data: bytes
+
+
+@dataclass(frozen=True)
+class CounterSetting(Layout):
+    event_type: U32
+    period: U32
+
+
+# Commands. A reply repeats the command's sequence number, with a Status as its code.
+# Hello, Leave and the first two fields of Identity never change, so any host can retire any monitor.
+
+
+@dataclass(frozen=True)
+class Hello(Layout):
+    CODE = 1
+    session: U32
+
+
+@dataclass(frozen=True)
+class Identity(Layout):
+    """`data` is a CCSIDR for the data and instruction side of each of seven levels."""
+
+    version: U32
+    fingerprint: U32
+    ram_base: U64
+    store_base: U64
+    monitor_base: U64
+    clidr: U64
+    features: U64  # ID_AA64ISAR0, or MVFR1 above MVFR0
+    pmceid0: U64
+    pmceid1: U64
+    midr: U32
+    ctr: U32
+    pmcr: U32
+    has_pmceid: U32
+    has_ccidx: U32
+    isar0: U32
+    timer_hz: U32
+    last_run: U32
+    word_size: U32
+    level: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Leave(Layout):
+    CODE = 2
+
+
+@dataclass(frozen=True)
+class Write(Layout):
+    CODE = 3
+    address: U64
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Inflate(Layout):
+    CODE = 4
+    address: U64
+    source: U64
+    size: U32
+    source_size: U32
+
+
+@dataclass(frozen=True)
+class Checksum(Layout):
+    """Answered with one CRC-32 for each block."""
+
+    CODE = 5
+    address: U64
+    size: U32
+    block: U32
+
+
+@dataclass(frozen=True)
+class Clear(Layout):
+    """Unmaps the last program."""
+
+    CODE = 6
+
+
+@dataclass(frozen=True)
+class Map(Layout):
+    """Maps pages for the program, fills them from `source` and zeroes the rest."""
+
+    CODE = 7
+    address: U64
+    physical: U64
+    source: U64
+    size: U32
+    source_offset: U32
+    source_size: U32
+    access: U32
+
+
+@dataclass(frozen=True)
+class Configure(Layout):
+    """`data` is a CounterSetting for the cycle counter, then one for each event counter in use."""
+
+    CODE = 8
+    epoch: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Run(Layout):
+    """`data` is the address of each function to count, as a 64-bit value.
+
+    `identifier` comes back as Identity.last_run, so a host that reconnects can resume its run.
+    """
+
+    CODE = 9
+    entry: U64
+    stack: U64
+    heap_base: U64
+    heap_end: U64
+    files: U64
+    auxiliary_set: U64
+    auxiliary_clear: U64
+    auxiliary: U32
+    sctlr_set: U32
+    sctlr_clear: U32
+    identifier: U32
+    flags: U32
+    file_count: U32
+    tick_ms: U32
+    backlog: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Poll(Layout):
+    """Releases the journal up to `offset` and reads on from there."""
+
+    CODE = 10
+    offset: U32
+    most: U32
+    snapshot: U32
+
+
+@dataclass(frozen=True)
+class JournalChunk(Layout):
+    end: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Stop(Layout):
+    CODE = 11
+
+
+@dataclass(frozen=True)
+class TryEvent(Layout):
+    """Counts one event over a short loop of the monitor's own."""
+
+    CODE = 12
+    event: U32
+
+
+@dataclass(frozen=True)
+class Trial(Layout):
+    cycles: U32
+    events: U32
+
+
+@dataclass(frozen=True)
+class Fault(Layout):
+    """The reply to a command during which the monitor itself faulted."""
+
+    pc: U64
+    address: U64
+
+
+# Frames that the monitor sends unasked.
+
+
+class Signal(IntEnum):
+    HERE = 0x80  # at start-up, and in answer to Ctrl-C
+    DAMAGED = 0x81
+    UNREAD = 0x82  # the program has ended or is blocked, and the journal holds news
+
+
+# Journal records.
+
+
+@dataclass(frozen=True)
+class StartRecord(Layout):
+    """The conditions of the run, as read back."""
+
+    CODE = 1
+    auxiliary: U64
+    sctlr: U32
+    fp: U32
+
+
+@dataclass(frozen=True)
+class EpochRecord(Layout):
+    """Totals after this record grow under the Configure with this epoch."""
+
+    CODE = 2
+    epoch: U32
+
+
+@dataclass(frozen=True)
+class CountsRecord(Layout):
+    """`data` is the vector of totals. It follows the RegionRecords of the same moment."""
+
+    CODE = 3
+    ticks: U64
+    overflows_lost: U64
+    data: bytes
+
+
+@dataclass(frozen=True)
+class OutputRecord(Layout):
+    CODE = 4
+    data: bytes
+
+
+@dataclass(frozen=True)
+class OverflowRecord(Layout):
+    CODE = 5
+    ticks: U64
+    pc: U64
+    counter: U32
+    polled: U32
+
+
+@dataclass(frozen=True)
+class RegionNameRecord(Layout):
+    CODE = 6
+    index: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class RegionRecord(Layout):
+    """`data` is the vector of totals inside the region. The first indexes are Run's functions."""
+
+    CODE = 7
+    calls: U64
+    index: U32
+    open: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class SyscallRecord(Layout):
+    CODE = 8
+    number: U32
+
+
+@dataclass(frozen=True)
+class EndRecord(Layout):
+    CODE = 9
+    pc: U64
+    link: U64
+    stack: U64
+    detail: U64  # exit status, signal number or fault address
+    ending: U64
+
+
+def c_header() -> str:
+    lines = ["#pragma once", "#include <stdint.h>", f"#define PROTOCOL_VERSION {VERSION}"]
+    for value in globals().values():
+        if isinstance(value, type) and value.__module__ == __name__:
+            lines.append(c_enumeration(value) if issubclass(value, Enum) else c_declaration(value))
+    return "\n".join(lines) + "\n"

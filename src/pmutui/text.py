@@ -1,0 +1,44 @@
+"""Small text helpers that the console and the command line share."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|[78])")
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Text from a board or a file, with nothing left that a terminal would act on."""
+    return _CONTROL.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text).replace("\r", ""))
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """A sentence with a leading space that offers the nearest names, or nothing."""
+    near = difflib.get_close_matches(typed.lower(), sorted(set(known)), n=3, cutoff=0.6)
+    return f" Did you mean {' or '.join(near)}?" if near else ""
+
+
+def byte_size(size: int) -> str:
+    for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if size >= scale:
+            return f"{size / scale:.4g} {unit}"
+    return f"{size} B"
+
+
+def short_number(value: float) -> str:
+    """Four significant digits and an SI prefix."""
+    for prefix, scale in (("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if value >= scale * 0.99995:
+            return f"{value / scale:#.4g} {prefix}"
+    return f"{value:.0f}" if value == int(value) else f"{value:.3g}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
