@@ -1,0 +1,114 @@
+"""From a typed event name to what one board's PMU can count."""
+
+import re
+from dataclasses import dataclass
+
+from pmutui.arm.cores import CORES, Core
+
+CYCLES = "cycles"
+INSTRUCTIONS = "instructions"
+_RAW = re.compile(r"(?:r|0x)([0-9a-f]{1,4})")
+
+# perf's names. The first candidate that a core has is used; `~` marks a near equivalent.
+ALIASES = {
+    CYCLES: "cpu_cycles",
+    "cpu-cycles": "cpu_cycles",
+    INSTRUCTIONS: "inst_retired ~inst_renamed",
+    "branches": "br_retired br_pred",
+    "branch-instructions": "br_retired br_pred",
+    "branch-misses": "br_mis_pred_retired br_mis_pred",
+    "branch-loads": "br_pred br_retired",
+    "branch-load-misses": "br_mis_pred",
+    "bus-cycles": "bus_cycles",
+    "cache-references": "l1d_cache",
+    "cache-misses": "l1d_cache_refill",
+    "stalled-cycles-frontend": "stall_frontend ~stall_icache",
+    "stalled-cycles-backend": "stall_backend ~stall_issue ~stall_lsu_full",
+    "l1-dcache-loads": "l1d_cache_rd ~l1d_cache",
+    "l1-dcache-load-misses": "l1d_cache_refill_rd ~l1d_cache_refill",
+    "l1-dcache-stores": "l1d_cache_wr",
+    "l1-dcache-store-misses": "l1d_cache_refill_wr",
+    "l1-icache-loads": "l1i_cache",
+    "l1-icache-load-misses": "l1i_cache_refill",
+    "llc-loads": "ll_cache_rd l2d_cache_rd ~l2d_cache",
+    "llc-load-misses": "ll_cache_miss_rd l2d_cache_refill_rd ~l2d_cache_refill",
+    "dtlb-loads": "l1d_tlb_rd ~l1d_tlb",
+    "dtlb-load-misses": "l1d_tlb_refill_rd ~l1d_tlb_refill",
+    "itlb-loads": "l1i_tlb",
+    "itlb-load-misses": "l1i_tlb_refill",
+}
+_MEANINGS = {name: meaning for core in CORES for name, meaning in core.events.values()}
+KNOWN_NAMES = frozenset(ALIASES) | frozenset(_MEANINGS)
+
+
+@dataclass(frozen=True)
+class Event:
+    """A typed name on one board. Without a code it is unsupported, and the note says why."""
+
+    name: str
+    code: int | None
+    note: str = ""
+    approximate: bool = False
+
+
+def is_known(typed: str) -> bool:
+    return typed.lower() in KNOWN_NAMES or bool(_RAW.fullmatch(typed.lower()))
+
+
+def display_name(arm_name: str) -> str:
+    return {"cpu_cycles": CYCLES, "inst_retired": INSTRUCTIONS}.get(arm_name, arm_name)
+
+
+@dataclass(frozen=True)
+class Pmu:
+    core: Core
+    counters: int
+    # Events 0 to 63 as a mask, if the core has PMCEID.
+    advertised: int | None = None
+    # Where only some events work, as on an emulator: those, and why the others do not.
+    working: frozenset[int] | None = None
+    limitation: str = ""
+
+    @property
+    def cycles_code(self) -> int:
+        return 0x11 if self.core.pmu_version else 0xFF
+
+    def resolve(self, typed: str) -> Event:
+        name = typed.lower()
+        if raw := _RAW.fullmatch(name):
+            return self._raw(typed, int(raw[1], 16))
+        codes = {arm_name: code for code, (arm_name, _) in self.core.events.items()}
+        found = []
+        for candidate in ALIASES.get(display_name(name), name).split():
+            arm_name = candidate.removeprefix("~")
+            if (code := codes.get(arm_name)) is not None:
+                near = arm_name != candidate
+                note = f"approximate: counted as {arm_name}, {self.core.events[code][1]}"
+                found.append(self._checked(Event(typed, code, note if near else "", near)))
+        lacking = Event(typed, None, f"not on {self.core.name}")
+        return next((event for event in found if event.code is not None), [*found, lacking][0])
+
+    def catalogue(self) -> list[tuple[int, Event, str]]:
+        """Each of the core's events: its number, whether it works here, and its meaning."""
+        return [
+            (code, self._checked(Event(display_name(name), code)), meaning)
+            for code, (name, meaning) in sorted(self.core.events.items())
+        ]
+
+    def _raw(self, typed: str, code: int) -> Event:
+        # An unimplemented number counts nothing, which would look like a real zero.
+        if code in self.core.events or (self.core.part is None and code >= 0x40):
+            return self._checked(Event(typed, code))
+        return Event(typed, None, f"not on {self.core.name}")
+
+    def _checked(self, event: Event) -> Event:
+        code = event.code
+        if code is None or code == self.cycles_code:
+            return event
+        if not self.counters:
+            return Event(event.name, None, "no event counters here (PMCR.N is 0)")
+        if self.working is not None and code not in self.working:
+            return Event(event.name, None, self.limitation)
+        if self.advertised is not None and code < 64 and not self.advertised >> code & 1:
+            return Event(event.name, None, f"not on this {self.core.name}, says its PMCEID")
+        return event

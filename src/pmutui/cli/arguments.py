@@ -1,0 +1,270 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable, Sequence
+
+Parser = argparse.ArgumentParser
+FORMATS = ("text", "json", "csv", "junit", "lava")
+_PROGRAM = "a static ELF, a C or C++ file, or a bundled payload: phases, stride, chase or matmul"
+_EXIT_STATUS = (
+    "Exit status: 0 success; 1 the program failed or regressed; 2 bad arguments or files; "
+    "125 a board or link failed."
+)
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        match = re.fullmatch(
+            r"(0x[0-9a-f]{1,16}|\d{1,20})([kmg]?)", re.sub("[_,]", "", text.lower())
+        )
+        if match:
+            number = int(match[1], 16 if match[1].startswith("0x") else 10)
+            number *= 1000 ** " kmg".index(match[2] or " ")
+        if not match or not least <= number <= most:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a number from {least} to {most:,}")
+        return number
+
+    return parse
+
+
+def _positive(text: str) -> float:
+    if not _percent(text):
+        raise argparse.ArgumentTypeError("it must be more than 0")
+    return _percent(text)
+
+
+def _percent(text: str) -> float:
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    if not 0 <= number < 1e9:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of 0 or more")
+    return number
+
+
+def _boards(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--lab", metavar="FILE", help="default: lab.yaml here, then in your config folder")
+    add(
+        "-b",
+        "--board",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a board of the lab or an emulated profile; repeatable (default: the whole lab)",
+    )
+
+
+def _json(parser: Parser) -> None:
+    parser.add_argument(
+        "--json",
+        action="store_const",
+        const="json",
+        dest="format",
+        default="text",
+        help="one JSON document on standard output",
+    )
+
+
+def _workload(parser: Parser) -> None:
+    add = parser.add_argument_group("what is run and counted").add_argument
+    add(
+        "-e",
+        "--events",
+        action="append",
+        help="events, metrics or sets (cache, branch, tlb, stalls), separated by commas",
+    )
+    add("--events-file", metavar="FILE", help="your own sets and metrics (default: events.yaml)")
+    add(
+        "--function",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="also count this function from entry to return; repeatable",
+    )
+    add(
+        "--file",
+        action="append",
+        default=[],
+        metavar="[NAME=]PATH",
+        help="an input file that the program may read; repeatable",
+    )
+    add("--cc", metavar="COMMAND", help="your compiler; {triple} becomes each board's GNU triple")
+    add("--cflags", metavar="FLAGS", help="flags for compiling a source file (default: -O2)")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="SWITCH=on|off",
+        help="icache, dcache, branch-prediction, prefetch, fp, unaligned or hit-under-miss",
+    )
+    add("--cold", action="store_true", help="empty the caches and TLBs before each run")
+    add("--watch", action="store_true", help="rebuild and rerun whenever the program changes")
+
+
+def _period(parser: Parser) -> None:
+    parser.add_argument(
+        "-c",
+        "--period",
+        type=whole_number(0, 1 << 31),
+        help="report an overflow interrupt after every so many events, such as 100M",
+    )
+    parser.add_argument(
+        "--overflow-event", default="cycles", metavar="EVENT", help="default: cycles"
+    )
+
+
+def _method(parser: Parser, repeats: int, warmups: int) -> None:
+    add = parser.add_argument_group("method").add_argument
+    count = whole_number(1, 100_000)
+    add("-r", "--repeat", type=count, default=repeats, metavar="N", help=f"default: {repeats}")
+    add(
+        "--warmup",
+        type=whole_number(0, 1000),
+        default=warmups,
+        metavar="N",
+        help=f"runs that are made first and not counted (default: {warmups})",
+    )
+    add("--timeout", type=_positive, metavar="SECONDS", help="stop a run that lasts longer")
+    add("--raw", action="store_true", help="leave the overhead of markers in regions")
+
+
+def _formats(parser: Parser, formats: Sequence[str]) -> None:
+    _json(parser)
+    parser.add_argument("--format", type=str.lower, choices=formats, default="text")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the results here")
+
+
+def _console(parser: Parser) -> None:
+    _boards(parser)
+    _workload(parser)
+    _period(parser)
+    parser.add_argument("program", nargs="?", metavar="PROGRAM", help=_PROGRAM)
+
+
+def _demo(parser: Parser) -> None:
+    _workload(parser)
+    _period(parser)
+    parser.add_argument("program", nargs="?", metavar="PROGRAM", help="default: phases, for ever")
+
+
+def _stat(parser: Parser) -> None:
+    _boards(parser)
+    _workload(parser)
+    _method(parser, repeats=1, warmups=0)
+    _formats(parser, (*FORMATS, "perf-csv", "perf-json"))
+    add = parser.add_argument
+    add(
+        "-x",
+        dest="separator",
+        metavar="SEP",
+        help="perf's CSV; with several boards, -o {board}.csv",
+    )
+    add("-j", action="store_const", const="perf-json", dest="format", help="perf's JSON lines")
+    add(
+        "-I",
+        "--interval",
+        type=whole_number(10, 3_600_000),
+        metavar="MS",
+        help="a live run that reports every so many milliseconds",
+    )
+    _period(parser)
+    add("program", metavar="PROGRAM", help=_PROGRAM)
+
+
+def _compare(parser: Parser) -> None:
+    _boards(parser)
+    _workload(parser)
+    _method(parser, repeats=5, warmups=1)
+    _formats(parser, FORMATS)
+    add = parser.add_argument
+    add("--fail-over", type=_percent, metavar="PERCENT", help="exit 1 if any count grew by more")
+    add("--cflags-b", metavar="FLAGS", help="B's flags, where they differ from A's")
+    add("--set-b", action="append", default=[], metavar="SWITCH=on|off", help="for B alone")
+    add("program", metavar="PROGRAM_A", help=_PROGRAM)
+    add("program_b", metavar="PROGRAM_B")
+
+
+def _listing(parser: Parser) -> None:
+    _boards(parser)
+    _json(parser)
+
+
+def _events(parser: Parser) -> None:
+    _listing(parser)
+    parser.add_argument("--core", help="list a core's events without a board, such as cortex-a53")
+    parser.add_argument("--events-file", metavar="FILE", help="your own sets and metrics")
+    parser.add_argument("search", nargs="?", default="", help="only events that mention this")
+
+
+def _init(parser: Parser) -> None:
+    parser.add_argument("--lab", metavar="FILE", default="lab.yaml", help="default: lab.yaml")
+
+
+def _power(parser: Parser) -> None:
+    _listing(parser)
+    parser.add_argument("action", type=str.lower, choices=("on", "off", "reset"))
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
+
+
+COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
+    "demo": ("the console on emulated boards, already running", _demo),
+    "stat": ("count a program's events", _stat),
+    "compare": ("run A and B in turn, and say what changed", _compare),
+    "caches": ("show each board's cache geometry", _listing),
+    "events": ("list the events that a board or core can count", _events),
+    "boards": ("list the lab's boards and the profiles", _listing),
+    "init": ("write a starter lab file for the serial ports found", _init),
+    "terminal": ("a terminal to one board's U-Boot", _boards),
+    "power": ("power boards on or off, or reset them", _power),
+    "cflags": ("print the compiler flag that finds pmutui.h", lambda _: None),
+}
+_TAKES_ARGUMENTS = ("console", "demo", "stat", "compare")
+# Their values look like options, which argparse would refuse.
+_DASHED_VALUES = ("--cflags", "--cflags-b")
+
+
+def _parser(command: str) -> Parser:
+    if command == "console":
+        listing = "\n".join(f"  {name:10}{summary}" for name, (summary, _) in COMMANDS.items())
+        parser = Parser(
+            "pmutui",
+            usage="pmutui [options] [PROGRAM] [-- ARGS]\n       pmutui COMMAND [options]",
+            description="Watch the performance counters of live ARM boards. With no command, "
+            f"opens the console.\n\ncommands (each has --help):\n{listing}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("--version", action="store_true", help="print the version")
+        _console(parser)
+        return parser
+    summary, add_arguments = COMMANDS[command]
+    parser = Parser(f"pmutui {command}", description=f"{summary[0].upper()}{summary[1:]}.")
+    add_arguments(parser)
+    if command in _TAKES_ARGUMENTS:
+        programs = "PROGRAM_A PROGRAM_B" if command == "compare" else "PROGRAM"
+        parser.usage, parser.epilog = f"%(prog)s [options] {programs} [-- ARGS]", _EXIT_STATUS
+    return parser
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    end = argv.index("--") if "--" in argv else len(argv)
+    words, command = list(argv[:end]), "console"
+    position = 0
+    while words[position : position + 1] in (["--lab"], ["-b"], ["--board"]):
+        position += 2
+    if position < len(words) and words[position] in COMMANDS:
+        command = words.pop(position)
+    for index in reversed(range(len(words) - 1)):
+        if words[index] in _DASHED_VALUES:
+            words[index : index + 2] = [f"{words[index]}={words[index + 1]}"]
+    parser = _parser(command)
+    options, unknown = parser.parse_known_args(words)
+    takes_arguments = command in _TAKES_ARGUMENTS
+    if unknown or (end < len(argv) and not takes_arguments):
+        hint = " (a program's own arguments go after --)" if takes_arguments else ""
+        parser.error(f"unrecognised arguments: {' '.join(unknown or argv[end:])}{hint}")
+    options.command, options.arguments = command, tuple(argv[end + 1 :])
+    return options

@@ -1,0 +1,134 @@
+"""`pmutui stat`."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from pmutui.cli import headless, status, wiring
+from pmutui.cli.intervals import IntervalPrinter
+from pmutui.errors import InputError
+from pmutui.export import cases, json_documents, junit, lava, perf, tidy_csv, words
+from pmutui.program.sources import Builds
+from pmutui.session import exact, fleet
+from pmutui.session.board import Board
+from pmutui.session.fleet import Fleet
+from pmutui.session.live import LiveRun
+from pmutui.state.measurement import Measurement
+from pmutui.state.outcome import SOURCE_LABELS, Outcome
+from pmutui.text import printable
+
+_PERF_FORMATS = ("perf-csv", "perf-json")
+
+
+def stat(options: Namespace) -> int:
+    configs, method = wiring.boards(options), wiring.method(options)
+    settings, workload = wiring.live_settings(options), wiring.workload(options, options.program)
+    _check(options, len(configs))
+    workload.check()
+    for config in configs:
+        headless.check_writable(_path(options, config.name), [workload])
+
+    async def work(boards: Fleet) -> int:
+        builds, printers = Builds(workload), {}
+
+        async def measure(board: Board) -> Measurement:
+            target = await fleet.connect(board)
+            if not options.interval:
+                subject = exact.Subject(builds, settings.conditions)
+                return (await exact.measure(target, [subject], method))[0]
+            name = board.config.name
+            printer = printers[name] = IntervalPrinter(board, options, _path(options, name))
+            live = LiveRun(builds, settings, printer.fold)
+            await live.start(target)
+            await live.follow(options.interval / 1000, options.timeout)
+            return printer.result()
+
+        outcomes = await boards.each(measure)
+        _report(outcomes, options, printers)
+        failed = any(outcome.value and not outcome.value.succeeded for outcome in outcomes)
+        return status.of_boards((outcome.error for outcome in outcomes), failed)
+
+    return headless.with_fleet(configs, work, [workload] if options.watch else [])
+
+
+def _check(options: Namespace, board_count: int) -> None:
+    if options.separator is not None:
+        options.format = "perf-csv"
+    options.separator = options.separator or ","
+    one_file = "{board}" not in (options.output or "")
+    if options.format in _PERF_FORMATS and board_count > 1 and one_file:
+        raise InputError(
+            "perf's formats have no board column. Pick one board with -b, write a file for each "
+            "with -o '{board}.csv', or use --format csv."
+        )
+    if options.interval and (options.repeat > 1 or options.warmup or options.raw):
+        raise InputError("-I makes one live run, so it cannot go with -r, --warmup or --raw.")
+    if options.period and not options.interval:
+        raise InputError("Overflows would disturb an exact run. Add -I for a live one.")
+
+
+def _path(options: Namespace, board: str) -> str | None:
+    return None if options.output is None else str(options.output).replace("{board}", board)
+
+
+def _report(
+    outcomes: Sequence[Outcome[Measurement]],
+    options: Namespace,
+    printers: dict[str, IntervalPrinter],
+) -> None:
+    headless.report_errors(outcomes)
+    for outcome in outcomes:
+        if outcome.value and (options.format != "text" or options.output):
+            _remark(outcome, outcome.value, options.format)
+    if options.interval and options.format in _PERF_FORMATS:
+        return
+    if "{board}" in (options.output or ""):
+        for outcome in outcomes:
+            headless.write(_render([outcome], options, printers), _path(options, outcome.name))
+    else:
+        headless.write(_render(outcomes, options, printers), options.output)
+
+
+def _remark(outcome: Outcome[Measurement], result: Measurement, format_name: str) -> None:
+    """What the chosen format has no room for."""
+    if format_name not in ("json", "text") and result.output:
+        headless.say(result.output.removesuffix("\n"))
+    if format_name in _PERF_FORMATS:
+        if label := SOURCE_LABELS.get(outcome.source):
+            headless.say(f"{outcome.name}: these counts are {label}")
+        for name, note in result.notes().items():
+            headless.say(f"{outcome.name}: {name}: {note}")
+    for warning in result.warnings:
+        headless.say(f"{outcome.name}: {warning}")
+    if not result.succeeded:
+        headless.say(f"{outcome.name}: {result.program} {result.ending.summary}")
+
+
+def _render(
+    outcomes: Sequence[Outcome[Measurement]],
+    options: Namespace,
+    printers: dict[str, IntervalPrinter],
+) -> str:
+    results = [outcome.value for outcome in outcomes if outcome.value]
+    match options.format:
+        case "json":
+            streamed = {name: printer.fields() for name, printer in printers.items()}
+            return json_documents.document(outcomes, json_documents.stat, streamed)
+        case "perf-csv":
+            return "".join(perf.csv(result, options.separator) for result in results)
+        case "perf-json":
+            return "".join(map(perf.json_lines, results))
+        case "csv":
+            return tidy_csv.stat(outcomes)
+        case "junit":
+            return junit.report(cases.of_stat(outcomes))
+        case "lava":
+            return lava.report(cases.of_stat(outcomes))
+    return "\n".join(_text(outcome, outcome.value) for outcome in outcomes if outcome.value)
+
+
+def _text(outcome: Outcome[Measurement], result: Measurement) -> str:
+    lines = [f"{outcome.title}: {result.program} {result.ending.summary}; {words.method(result)}"]
+    lines += [f"  | {line}" for line in printable(result.output).splitlines()]
+    lines += [f"  {row}" for row in words.stat_rows(result)]
+    lines += [f"  note: {warning}" for warning in result.warnings]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,75 @@
+"""From parsed options to the objects that sessions take."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from pmutui.arm import conditions, events
+from pmutui.arm.metrics import Vocabulary
+from pmutui.config import event_sets, lab
+from pmutui.config.lab import BoardConfig
+from pmutui.errors import InputError
+from pmutui.program.sources import Compiler, Workload
+from pmutui.session.exact import Method
+from pmutui.session.live import LiveSettings
+
+
+def optional_path(text: str | None) -> Path | None:
+    return None if text is None else Path(text)
+
+
+def optional_boards(options: Namespace) -> list[BoardConfig]:
+    return lab.choose(optional_path(options.lab), options.board)
+
+
+def boards(options: Namespace) -> list[BoardConfig]:
+    if found := optional_boards(options):
+        return found
+    raise InputError(
+        "There is no lab.yaml here or in your config folder. Write one with `pmutui init`, or "
+        "use an emulated board: -b qemu-virt-a53."
+    )
+
+
+def vocabulary(options: Namespace) -> Vocabulary:
+    return event_sets.load(optional_path(options.events_file))
+
+
+def _events(options: Namespace, known: Vocabulary) -> tuple[str, ...]:
+    return known.parse(",".join(options.events or ["default"]))
+
+
+def switches(typed: list[str]) -> dict[str, bool]:
+    return conditions.parse(",".join(typed))
+
+
+def workload(options: Namespace, program: str, flags: str | None = None) -> Workload:
+    compiler = Compiler(options.cc, options.cflags if flags is None else flags)
+    files, functions = tuple(options.file), tuple(options.function)
+    return Workload(program, options.arguments, files, functions, compiler)
+
+
+def method(options: Namespace) -> Method:
+    known = vocabulary(options)
+    return Method(
+        _events(options, known),
+        known,
+        options.repeat,
+        options.warmup,
+        options.cold,
+        not options.raw,
+        options.timeout,
+    )
+
+
+def live_settings(options: Namespace, period: int = 0) -> LiveSettings:
+    known = vocabulary(options)
+    if not events.is_known(options.overflow_event):
+        Vocabulary({}, {}).check(options.overflow_event)
+    return LiveSettings(
+        _events(options, known),
+        known,
+        options.overflow_event,
+        period if options.period is None else options.period,
+        switches(options.set),
+        options.cold,
+    )

@@ -1,0 +1,1 @@
+"""Profiles and lab files, validated into frozen types."""

@@ -1,0 +1,161 @@
+"""The lab file: which boards there are, and how each is reached and powered."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pmutui import locations
+from pmutui.config import consoles, document, profiles
+from pmutui.config.consoles import Console, Netconsole
+from pmutui.config.document import Value
+from pmutui.config.profiles import Profile
+from pmutui.errors import InputError
+from pmutui.text import one_line, suggestion
+
+MOST_BOARDS = 256
+POWER_KEYS = ("power_on", "power_off", "reset")
+_BOARD_NAME = re.compile(r"\w[\w.+-]{0,39}")
+_KEYS = (
+    "profile",
+    "console",
+    *POWER_KEYS,
+    "netconsole",
+    "board_ip",
+    "host_ip",
+    "tftp_folder",
+    "tftp_prefix",
+    "nfs_folder",
+    "nfs_path",
+)
+
+
+@dataclass(frozen=True)
+class Network:
+    """Addresses as the board sees them, and folders that servers of the lab's own offer it."""
+
+    board_ip: str | None = None
+    host_ip: str | None = None
+    tftp_folder: Path | None = None
+    tftp_prefix: str = ""
+    nfs_folder: Path | None = None
+    nfs_path: str = ""
+
+
+@dataclass(frozen=True)
+class BoardConfig:
+    name: str
+    profile: Profile
+    console: Console | None = None
+    # Where to move a serial board's console for the sitting.
+    netconsole: Netconsole | None = None
+    network: Network = Network()
+    power: dict[str, str] = field(default_factory=dict)
+    folder: Path = Path()
+
+    @property
+    def source(self) -> str:
+        return self.profile.emulator or "hardware"
+
+    @property
+    def link_name(self) -> str:
+        if self.netconsole or (self.profile.qemu_netconsole and not self.console):
+            return "netconsole"
+        return consoles.kind(self.console) if self.console else "serial"
+
+
+def default_path() -> Path | None:
+    candidates = (Path("lab.yaml"), locations.config_folder() / "lab.yaml")
+    return next((path for path in candidates if path.exists()), None)
+
+
+def load(path: Path) -> list[BoardConfig]:
+    listed = document.load(path).fields(["boards"], required=["boards"])["boards"]
+    if listed.is_empty or not 0 < len(listed.entries()) <= MOST_BOARDS:
+        listed.fail(f"must list from 1 to {MOST_BOARDS} boards.")
+    boards: list[BoardConfig] = []
+    for name, value in listed.entries().items():
+        board = _board(name, value)
+        for other in boards:
+            if board.console and board.console == other.console:
+                value.fail(f"has the same console as {other.name}.")
+        boards.append(board)
+    return boards
+
+
+def _console(value: Value) -> Console:
+    text = value.text()
+    try:
+        return consoles.parse(text)
+    except InputError as error:
+        value.fail(str(error))
+
+
+def _board(name: str, value: Value) -> BoardConfig:
+    if not _BOARD_NAME.fullmatch(name):
+        value.fail("a board's name is up to 40 letters, digits and . _ + -")
+    fields = value.fields([*_KEYS, *profiles.READERS], required=["profile"])
+    overrides = {key: field for key, field in fields.items() if key in profiles.READERS}
+    profile = profiles.load(profiles.find(fields["profile"]), overrides)
+    if "console" not in fields and not profile.emulator:
+        value.fail("needs the key `console`.")
+    netconsole = _console(fields["netconsole"]) if "netconsole" in fields else None
+    if netconsole is not None and not isinstance(netconsole, Netconsole):
+        fields["netconsole"].fail("must begin with netconsole://.")
+    if profile.loader in ("tftp", "nfs") and f"{profile.loader}_folder" not in fields:
+        value.fail(f"loading by {profile.loader} needs the key `{profile.loader}_folder`.")
+    return BoardConfig(
+        name,
+        profile,
+        _console(fields["console"]) if "console" in fields else None,
+        netconsole,
+        _network(fields),
+        {key: fields[key].text() for key in POWER_KEYS if key in fields},
+        value.file.parent,
+    )
+
+
+def _network(fields: dict[str, Value]) -> Network:
+    def address(key: str) -> str | None:
+        return profiles.ip_address(fields[key]) if key in fields else None
+
+    def folder(key: str) -> Path | None:
+        return fields[key].path() if key in fields else None
+
+    def remote_path(key: str, otherwise: str) -> str:
+        if key in fields and not re.fullmatch(r"[\w./+-]{1,120}", fields[key].text(), re.ASCII):
+            fields[key].fail("is typed at U-Boot, so it may hold only letters, digits and ./_+-")
+        return fields[key].text() if key in fields else otherwise
+
+    nfs_folder = folder("nfs_folder")
+    return Network(
+        address("board_ip"),
+        address("host_ip"),
+        folder("tftp_folder"),
+        remote_path("tftp_prefix", ""),
+        nfs_folder,
+        remote_path("nfs_path", str(nfs_folder.resolve()) if nfs_folder else ""),
+    )
+
+
+def emulated_profiles() -> dict[str, Profile]:
+    loaded = {name: profiles.load(path) for name, path in profiles.shipped_profiles().items()}
+    return {name: profile for name, profile in loaded.items() if profile.emulator}
+
+
+def choose(lab: Path | None, names: Sequence[str]) -> list[BoardConfig]:
+    """The named boards, or all of the lab's. Empty if there is no lab and no name."""
+    path = lab or default_path()
+    listed = {board.name.lower(): board for board in load(path)} if path else {}
+    chosen = {}
+    for name in names:
+        key = name.lower()
+        if key in listed:
+            chosen[key] = listed[key]
+        elif key in emulated_profiles():
+            chosen[key] = BoardConfig(key, emulated_profiles()[key])
+        else:
+            where = f"in {path}" if path else "(there is no lab file)"
+            near = suggestion(name, [*listed, *emulated_profiles()]) or " Try `pmutui boards`."
+            raise InputError(f"No board is named '{one_line(name)}' {where}.{near}")
+    return list((chosen or listed).values())

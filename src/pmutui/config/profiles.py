@@ -1,0 +1,157 @@
+"""Board profiles: what a kind of board needs the monitor and the loader to know."""
+
+import ipaddress
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pmutui import locations
+from pmutui.arm.architecture import Architecture
+from pmutui.config import document
+from pmutui.config.document import Value
+from pmutui.protocol.messages import Limit, RegisterWrite, Uart
+from pmutui.text import one_line, suggestion
+
+LOADERS = ("tftp", "nfs", "ymodem", "kermit", "mw")
+_DEEPEST_EXTENSION = 8
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    description: str = ""
+    verified_on: str = "nothing"
+    architecture: Architecture | None = None
+
+    emulator: str | None = None
+    qemu_machine: str = "virt"
+    qemu_cpu: str = "cortex-a53"
+    icount_shift: int = 2
+    qemu_netconsole: bool = False
+    qemu_binary: str | None = None
+    uboot: Path | None = None
+
+    baud: int = 115200
+    send_gap_ms: float = 0
+    stop_key: bytes | None = None
+    boot_timeout: float = 30
+    loader: str = "auto"
+    start: str = "auto"
+    ram_base: int | None = None
+    ram_size: int | None = None
+
+    uart: Uart = Uart.UBOOT
+    uart_base: int = 0
+    uart_irq: int = 0
+    gic_distributor: int = 0
+    gic_cpu: int = 0
+    pmu_irq: int = 0
+    timer_irq: int = 0
+    timer_hz: int = 0
+    auxiliary_control: bool = False
+    watchdog_feed: tuple[RegisterWrite, ...] = ()
+
+
+def _stop_key(value: Value) -> bytes:
+    if not value.is_scalar or value.is_empty:
+        value.fail("expected a key or a word.")
+    named = {"space": " ", "esc": "\x1b", "esc-esc": "\x1b\x1b", "ctrl-c": "\x03"}
+    key: str = named.get(value.node.value.lower(), value.node.value)
+    if not key or "\r" in key or "\n" in key:
+        value.fail("must be a key or a word other than Enter, which repeats U-Boot's last command.")
+    return key.encode()
+
+
+def _register_writes(value: Value) -> tuple[RegisterWrite, ...]:
+    if len(value.items()) > Limit.WATCHDOG_WRITES:
+        value.fail(f"may list at most {Limit.WATCHDOG_WRITES} writes.")
+    writes = []
+    for item in value.items():
+        fields = item.fields(("address", "value", "width"), required=("address", "value"))
+        width = int(fields["width"].choice(("16", "32"))) if "width" in fields else 32
+        number = fields["value"].integer(most=(1 << width) - 1)
+        writes.append(RegisterWrite(fields["address"].integer(), number, width))
+    return tuple(writes)
+
+
+def ip_address(value: Value) -> str:
+    try:
+        return str(ipaddress.IPv4Address(value.text()))
+    except ValueError:
+        value.fail(f"'{one_line(value.text())}' is not an IPv4 address.")
+
+
+def _interrupt(value: Value) -> int:
+    return value.integer(most=1019)
+
+
+READERS: dict[str, Callable[[Value], Any]] = {
+    "description": Value.text,
+    "verified_on": Value.text,
+    "architecture": lambda value: Architecture(value.choice([a.value for a in Architecture])),
+    "emulator": lambda value: value.choice(("qemu",)),
+    "qemu_machine": Value.text,
+    "qemu_cpu": Value.text,
+    "icount_shift": lambda value: value.integer(most=10),
+    "qemu_netconsole": Value.flag,
+    "qemu_binary": Value.text,
+    "uboot": Value.path,
+    "baud": lambda value: value.integer(1200, 12_000_000),
+    "send_gap_ms": lambda value: value.real(0, 100),
+    "stop_key": _stop_key,
+    "boot_timeout": lambda value: value.real(1, 3600),
+    "loader": lambda value: value.choice(("auto", *LOADERS)),
+    "start": lambda value: value.choice(("auto", "go", "bootm")),
+    "ram_base": Value.integer,
+    "ram_size": lambda value: value.integer(32 << 20),
+    "uart": lambda value: Uart[value.choice([uart.name.lower() for uart in Uart]).upper()],
+    "uart_base": Value.integer,
+    "uart_irq": _interrupt,
+    "gic_distributor": Value.integer,
+    "gic_cpu": Value.integer,
+    "pmu_irq": _interrupt,
+    "timer_irq": _interrupt,
+    "timer_hz": lambda value: value.integer(1000, 4_000_000_000),
+    "auxiliary_control": Value.flag,
+    "watchdog_feed": _register_writes,
+}
+
+
+def shipped_profiles() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(locations.shipped("boards").glob("*.yaml"))}
+
+
+def find(reference: Value) -> Path:
+    name = reference.text()
+    if shipped := shipped_profiles().get(name.lower()):
+        return shipped
+    if "/" in name or name.lower().endswith((".yaml", ".yml")):
+        if not reference.path().exists():
+            reference.fail(f"there is no file {one_line(str(reference.path()))}.")
+        return reference.path()
+    near = suggestion(name, shipped_profiles()) or " `pmutui boards` lists them."
+    reference.fail(f"no profile is named '{one_line(name)}'.{near}")
+
+
+def _fields(path: Path, depth: int = 0) -> dict[str, Value]:
+    fields = document.load(path).fields(["extends", *READERS])
+    parent = fields.pop("extends", None)
+    if parent and depth == _DEEPEST_EXTENSION:
+        parent.fail(f"profiles extend one another in a circle, or over {depth} deep.")
+    return (_fields(find(parent), depth + 1) if parent else {}) | fields
+
+
+def load(path: Path, overrides: dict[str, Value] | None = None) -> Profile:
+    fields = _fields(path) | (overrides or {})
+    profile = Profile(path.stem, **{key: READERS[key](value) for key, value in fields.items()})
+    needs = {"ram_base": "ram_size", "ram_size": "ram_base", "emulator": "architecture"}
+    if profile.uart is not Uart.UBOOT:
+        needs["uart"] = "uart_base"
+    for key, other in needs.items():
+        if key in fields and other not in fields:
+            fields[key].fail(f"needs `{other}` as well.")
+    for key in ("gic_distributor", "gic_cpu", "timer_irq"):
+        if key not in fields:
+            document.load(path).fail(f"needs the key `{key}`.")
+    return profile

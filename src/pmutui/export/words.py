@@ -1,0 +1,109 @@
+"""Results as rows of words, for the command line's tables and the console's alike."""
+
+from collections.abc import Iterable, Sequence
+
+from pmutui.arm import conditions
+from pmutui.arm.caches import Cache
+from pmutui.arm.metrics import Selection
+from pmutui.state.comparison import CONFIDENCE_PERCENT, Change, Comparison
+from pmutui.state.measurement import Measurement
+from pmutui.text import byte_size, plural
+
+MARK_APPROXIMATE, MARK_SCALED = "~", "*"
+
+
+def align(rows: Iterable[Sequence[str]], sides: str) -> list[str]:
+    """`sides` has < or > for each column. A row's last cell may run past its column."""
+    rows = list(rows)
+    widths = [
+        max((len(row[i]) for row in rows if i < len(row) - (len(row) < len(sides))), default=0)
+        for i in range(len(sides))
+    ]
+    return [
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=False)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def label(name: str) -> str:
+    return "IPC" if name == "ipc" else name
+
+
+def number(selection: Selection, name: str, value: float) -> str:
+    if event := selection.event(name):
+        return f"{MARK_APPROXIMATE * event.approximate}{int(value):,}"
+    metric = next(metric for metric in selection.metrics if metric.name == name)
+    return f"{MARK_APPROXIMATE * selection.is_approximate(metric)}{value:.2f}{metric.unit}"
+
+
+def change_text(change: Change) -> str:
+    if change.percent is None:
+        return "from 0"
+    tiny = 0 < abs(change.percent) < 0.005
+    return f"{change.percent:+.1g}%" if tiny else f"{change.percent:+.2f}%"
+
+
+def method(result: Measurement) -> str:
+    parts = ["live run" if result.live else f"median of {result.repeats} runs"]
+    if result.repeats == 1 and not result.live:
+        parts = ["one exact run"]
+    parts += [f"{result.passes} passes"] if result.passes > 1 else []
+    parts += ["cold caches"] if result.cold else []
+    off = {name: on for name, on in result.conditions.items() if not on}
+    return ", ".join([*parts, *([conditions.describe(off)] if off else [])])
+
+
+def stat_rows(result: Measurement) -> list[str]:
+    notes, rows = result.notes(), []
+    for scope in (None, *result.calls):
+        if scope is not None:
+            rows.append([f"{scope}: {plural(result.calls[scope], 'call')}"])
+        for name in result.selection.names:
+            found, note = result.summary(scope, name), notes.get(name, "") if scope is None else ""
+            indented = "  " * (scope is not None) + label(name)
+            if found:
+                scaled = MARK_SCALED * (name in result.shares)
+                spread = f"±{found.spread_percent:.2f}%" if result.repeats > 1 else ""
+                value = scaled + number(result.selection, name, found.median)
+                rows.append([indented, value, spread, note])
+            elif scope is None:
+                event = result.selection.event(name)
+                word = "unsupported" if event and event.code is None else "-"
+                rows.append([indented, word, "", note])
+    return align(rows, "<>><")
+
+
+def comparison_rows(comparison: Comparison) -> list[tuple[str, str]]:
+    """Each line, and its verdict if it has one."""
+    selection, notes = comparison.b.selection, comparison.b.notes()
+    rows, verdicts = [["", "A", "B", "change", f"{CONFIDENCE_PERCENT}% interval", ""]], [""]
+    for scope in (None, *comparison.regions):
+        if scope is not None:
+            calls = (side.calls.get(scope, 0) for side in (comparison.a, comparison.b))
+            rows.append([f"{scope}: {' and '.join(f'{count:,}' for count in calls)} calls"])
+            verdicts.append("")
+        for name in selection.names:
+            indented = "  " * (scope is not None) + label(name)
+            if change := comparison.change(scope, name):
+                span = change.interval_percent
+                interval = f"{span[0]:+.2f} to {span[1]:+.2f}" if span else "none"
+                values = [
+                    MARK_SCALED * (name in side.shares) + number(selection, name, value)
+                    for side, value in ((comparison.a, change.a), (comparison.b, change.b))
+                ]
+                rows.append([indented, *values, change_text(change), interval, change.verdict])
+                verdicts.append(change.verdict)
+            elif scope is None:
+                rows.append([indented, notes.get(name, "counted on only one side")])
+                verdicts.append("")
+    return list(zip(align(rows, "<>>>><"), verdicts, strict=True))
+
+
+def cache_rows(caches: Sequence[Cache]) -> list[str]:
+    rows = [
+        [cache.name, byte_size(cache.size), str(cache.ways), f"{cache.sets:,}", f"{cache.line} B"]
+        for cache in caches
+    ]
+    return align([["", "size", "ways", "sets", "line"], *rows], "<>>>>")

@@ -1,0 +1,154 @@
+"""A serial device on another host, reached as the user's own `ssh` would reach it."""
+
+import asyncio
+import shlex
+from typing import ClassVar
+
+import asyncssh
+
+from pmutui.config.consoles import Ssh
+from pmutui.errors import LinkError
+from pmutui.links.base import CONNECT_SECONDS, Link, explain
+from pmutui.text import one_line
+
+_Host = tuple[str | None, str, int | None]
+# OpenSSH allows ten sessions on a connection unless told otherwise.
+_SESSIONS_PER_CONNECTION = 10
+_READY = b"pmutui-ready\n"
+
+# Needs only a POSIX shell, stty and cat. When either direction ends, so does the other.
+_BRIDGE = """
+[ -c "$1" ] || { echo "$1 is not a serial device there" >&2; exit 1; }
+exec 3<>"$1" 4<&0 || exit 1
+holder=$(cat "/var/lock/LCK..$(basename "$(readlink -f "$1")")" 2>/dev/null | tr -cd 0-9)
+if [ -n "$holder" ] && [ -d "/proc/$holder" ]; then
+    echo "$1 is in use by $(cat /proc/$holder/comm) (process $holder)" >&2; exit 1
+fi
+if command -v flock >/dev/null && ! flock -n 3; then
+    echo "$1 is locked by another program $(fuser "$1" 2>/dev/null)" >&2; exit 1
+fi
+stty "$2" raw -echo -iexten cs8 -parenb -cstopb clocal -crtscts <&3 || exit 1
+echo pmutui-ready
+trap 'trap - TERM; kill 0' TERM HUP EXIT
+{ cat <&3; kill $$; } &
+{ cat <&4 >&3; kill $$; } &
+wait
+"""
+
+
+class _Connection:
+    shared: ClassVar[dict[_Host, list["_Connection"]]] = {}
+
+    def __init__(self, host: _Host) -> None:
+        self.host, self.users = host, 0
+        self.opening = asyncio.ensure_future(self._open())
+        self.shared.setdefault(host, []).append(self)
+
+    async def _open(self) -> asyncssh.SSHClientConnection:
+        user, name, port = self.host
+        return await asyncssh.connect(
+            name,
+            port or (),
+            username=user or (),
+            connect_timeout=CONNECT_SECONDS,
+            keepalive_interval=5,
+        )
+
+    @property
+    def _ssh(self) -> asyncssh.SSHClientConnection | None:
+        opened = self.opening.done() and not self.opening.cancelled()
+        return self.opening.result() if opened and not self.opening.exception() else None
+
+    @classmethod
+    def take(cls, host: _Host) -> "_Connection":
+        usable = (
+            connection
+            for connection in cls.shared.get(host, [])
+            if connection.users < _SESSIONS_PER_CONNECTION
+            and (
+                not connection.opening.done() or (connection._ssh and not connection._ssh.is_closed())
+            )
+        )
+        connection = next(usable, None) or cls(host)
+        connection.users += 1
+        return connection
+
+    def release(self) -> None:
+        self.users -= 1
+        if not self.users:
+            self.shared[self.host].remove(self)
+            self.opening.cancel()
+            if self._ssh:
+                self._ssh.close()
+
+
+class SshLink(Link, asyncssh.SSHClientSession[bytes]):
+    def __init__(self, console: Ssh) -> None:
+        super().__init__()
+        self._console = console
+        self._connection = _Connection.take((console.user, console.host, console.port))
+        self._channel: asyncssh.SSHClientChannel[bytes] | None = None
+        self._complaints = b""
+
+    @classmethod
+    async def open(cls, console: Ssh, baud: int) -> "SshLink":
+        link = cls(console)
+        try:
+            await link._start(baud)
+        except BaseException:
+            await link.close()
+            raise
+        return link
+
+    async def _start(self, baud: int) -> None:
+        host = self._console.host
+        command = shlex.join(
+            ["exec", "sh", "-c", _BRIDGE, "pmutui", self._console.device, str(baud)]
+        )
+        try:
+            ssh = await asyncio.shield(self._connection.opening)
+            async with asyncio.timeout(CONNECT_SECONDS):
+                self._channel, _ = await ssh.create_session(
+                    lambda: self, command, encoding=None, request_pty=False
+                )
+                # Whatever the remote shell's start-up files print is not the board's.
+                greeting = b""
+                while _READY not in greeting:
+                    greeting += await self.read(1)
+        except asyncssh.HostKeyNotVerifiable:
+            raise LinkError(
+                f"The host key of {host} is unknown or has changed. "
+                "Connect once with ssh, check the key, and try again."
+            ) from None
+        except asyncssh.PermissionDenied:
+            raise LinkError(
+                f"{host} refused the login. pmutui uses your ssh config, keys and agent, "
+                "and never a password."
+            ) from None
+        except (asyncssh.Error, OSError, ValueError) as error:
+            raise LinkError(f"Cannot reach {host} by ssh: {explain(error)}.") from None
+        self.deliver(greeting.partition(_READY)[2])
+
+    def data_received(self, data: bytes, datatype: asyncssh.DataType) -> None:
+        if datatype:
+            self._complaints = (self._complaints + data)[-400:]
+        else:
+            self.deliver(data)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        reason = one_line(self._complaints.decode(errors="replace")) or "the session ended"
+        self.end(f"ssh to {self._console.host}: {explain(exc) if exc else reason}.")
+
+    def write(self, data: bytes) -> None:
+        if self._channel and not self._channel.is_closing():
+            self._channel.write(data)
+
+    async def close(self) -> None:
+        try:
+            if self._channel and not self._channel.is_closing():
+                # Waiting lets the far end free the device before anyone asks for it again.
+                self._channel.write_eof()
+                await asyncio.wait([asyncio.ensure_future(self._channel.wait_closed())], timeout=2)
+                self._channel.close()
+        finally:
+            self._connection.release()

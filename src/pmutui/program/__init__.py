@@ -1,0 +1,1 @@
+"""Building, reading and laying out the code that runs on a board."""

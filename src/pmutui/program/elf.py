@@ -1,0 +1,155 @@
+"""Reads a static Linux ELF, or says why it cannot be run."""
+
+import functools
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+
+from pmutui.arm.architecture import Architecture
+from pmutui.errors import InputError
+from pmutui.program.symbols import Symbols
+from pmutui.protocol import uimage
+from pmutui.protocol.messages import Access
+from pmutui.text import byte_size, one_line
+
+PAGE = 4096
+LARGEST_FILE = 512 << 20
+MOST_SEGMENTS = 16
+PIE_BASE = 0x400000
+_MACHINES = {"EM_AARCH64": Architecture.AARCH64, "EM_ARM": Architecture.ARM}
+_ACCESS = ((4, Access.READ), (2, Access.WRITE), (1, Access.EXECUTE))
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Whole pages, with `data` at `offset` into them and zeros elsewhere."""
+
+    address: int
+    size: int
+    access: Access
+    offset: int
+    data: bytes
+
+    @property
+    def end(self) -> int:
+        return self.address + self.size
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    name: str
+    architecture: Architecture
+    entry: int
+    bias: int
+    headers_address: int
+    header_count: int
+    segments: tuple[Segment, ...]
+    file: bytes
+
+    @functools.cached_property
+    def symbols(self) -> Symbols:
+        return Symbols(self.name, self.file, self.bias)
+
+
+def read_limited(path: Path, largest: int) -> bytes:
+    try:
+        if not path.is_file():
+            reason = "it is not a file" if path.exists() else "there is no such file"
+            raise InputError(f"Cannot read {one_line(str(path))}: {reason}.")
+        if path.stat().st_size > largest:
+            raise InputError(f"{path} is larger than the limit of {byte_size(largest)}.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {one_line(str(path))}: {error.strerror}.") from None
+
+
+def load(path: Path, name: str | None = None) -> Program:
+    data = read_limited(path, LARGEST_FILE)
+    name = one_line(name or path.name)
+    if not data.startswith(b"\x7fELF"):
+        raise InputError(f"{name} is {_describe(data)}. Give a static Linux ELF or a C file.")
+    try:
+        return _parse(name, data)
+    except (ELFError, OverflowError, ValueError):
+        raise InputError(f"{name} is truncated or damaged: its headers cannot be read.") from None
+
+
+def _describe(data: bytes) -> str:
+    kinds = {
+        uimage.MAGIC.to_bytes(4, "big"): "a U-Boot uImage",
+        b"\xd0\x0d\xfe\xed": "a FIT image or device tree",
+        b"#!": "a script",
+        b"MZ": "a Windows or EFI executable",
+        b"!<arch>": "a static library",
+        b"\x1f\x8b": "compressed with gzip",
+    }
+    found = (kind for magic, kind in kinds.items() if data.startswith(magic))
+    return next(found, "not an ELF file" if data else "empty")
+
+
+def _check_kind(name: str, elf: ELFFile) -> Architecture:
+    architecture = _MACHINES.get(elf["e_machine"])
+    if architecture is None:
+        machine = {"x64": "x86-64"}.get(elf.get_machine_arch(), elf.get_machine_arch())
+        raise InputError(
+            f"{name} is built for the wrong architecture, {machine}, not for ARM. Build it with "
+            "aarch64-linux-gnu-gcc -static or arm-linux-gnueabihf-gcc -static."
+        )
+    if not elf.little_endian or elf.elfclass != 8 * architecture.word_size:
+        raise InputError(f"{name} is big-endian or ILP32, which pmutui does not run.")
+    if elf["e_type"] not in ("ET_EXEC", "ET_DYN"):
+        raise InputError(f"{name} is an object file or a core dump. Link it with -static.")
+    return architecture
+
+
+def _parse(name: str, data: bytes) -> Program:
+    elf = ELFFile(io.BytesIO(data))
+    architecture = _check_kind(name, elf)
+    headers = [
+        elf.structs.Elf_Phdr.parse(data[start : start + elf["e_phentsize"]].ljust(56, b"\0"))
+        for start in range(elf["e_phoff"], len(data), elf["e_phentsize"] or 1)[: elf["e_phnum"]]
+    ]
+    loads = [header for header in headers if header.p_type == "PT_LOAD" and header.p_memsz]
+    ends = [elf[f"e_{t}off"] + elf[f"e_{t}num"] * elf[f"e_{t}entsize"] for t in ("ph", "sh")]
+    needed = max(*ends, *(header.p_offset + header.p_filesz for header in loads))
+    if needed > len(data):
+        raise InputError(f"{name} is truncated: it has {len(data):,} of {needed:,} bytes.")
+    if any(header.p_type == "PT_INTERP" for header in headers):
+        raise InputError(f"{name} is dynamically linked. Link it with -static or -static-pie.")
+    if elf["e_type"] == "ET_DYN" and not elf["e_entry"]:
+        raise InputError(f"{name} is a shared library. Link a program with -static.")
+    if not 0 < len(loads) <= MOST_SEGMENTS or any(h.p_filesz > h.p_memsz for h in loads):
+        raise InputError(f"{name} is damaged, or does not have 1 to {MOST_SEGMENTS} segments.")
+
+    bias = PIE_BASE if elf["e_type"] == "ET_DYN" else 0
+    segments: list[Segment] = []
+    for header in sorted(loads, key=lambda header: header.p_vaddr):
+        address = header.p_vaddr + bias
+        segment = Segment(
+            address - address % PAGE,
+            -(-(address % PAGE + header.p_memsz) // PAGE) * PAGE,
+            Access(sum(access for bit, access in _ACCESS if header.p_flags & bit)),
+            address % PAGE,
+            data[header.p_offset : header.p_offset + header.p_filesz],
+        )
+        shares_page = segments and segments[-1].end > segment.address
+        segments.append(_merge(name, segments.pop(), segment) if shares_page else segment)
+    entry = elf["e_entry"] + bias
+    if not any(s.address <= entry < s.end and s.access & Access.EXECUTE for s in segments):
+        raise InputError(f"{name} is damaged: its entry point {entry:#x} is not in its code.")
+    headers_address = loads[0].p_vaddr - loads[0].p_offset + elf["e_phoff"] + bias
+    return Program(
+        name, architecture, entry, bias, headers_address, len(headers), tuple(segments), data
+    )
+
+
+def _merge(name: str, low: Segment, high: Segment) -> Segment:
+    distance = high.address + high.offset - low.address - low.offset
+    if not len(low.data) <= distance <= LARGEST_FILE:
+        raise InputError(f"{name} is damaged: two of its segments overlap.")
+    size = max(low.end, high.end) - low.address
+    data = low.data.ljust(distance, b"\0") + high.data
+    return Segment(low.address, size, low.access | high.access, low.offset, data)

@@ -1,0 +1,77 @@
+"""The monitor as bytes for one board: relocated, and with that board's settings written in."""
+
+import io
+import zlib
+from dataclasses import dataclass
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.relocation import RelocationSection
+
+from pmutui.arm.architecture import Architecture
+from pmutui.config.profiles import Profile
+from pmutui.program import toolchain
+from pmutui.program.memory_plan import MemoryPlan
+from pmutui.protocol.messages import BootConfig, Limit, RegisterWrite
+
+
+def _boot_block(profile: Profile, plan: MemoryPlan, fingerprint: int) -> bytes:
+    config = BootConfig(
+        ram_base=plan.ram_base,
+        store_base=plan.store_base,
+        uart_base=profile.uart_base,
+        gic_distributor=profile.gic_distributor,
+        gic_cpu=profile.gic_cpu,
+        uart=profile.uart,
+        uart_irq=profile.uart_irq if profile.uart else 0,
+        pmu_irq=profile.pmu_irq,
+        timer_irq=profile.timer_irq,
+        timer_hz=profile.timer_hz,
+        fingerprint=fingerprint,
+    )
+    unused = [RegisterWrite(0, 0, 0)] * (Limit.WATCHDOG_WRITES - len(profile.watchdog_feed))
+    return b"".join(part.pack() for part in (config, *profile.watchdog_feed, *unused))
+
+
+def fingerprint(profile: Profile) -> int:
+    """Equal for two monitors that would behave alike, so that a running one can be kept."""
+    settings = _boot_block(profile, MemoryPlan(profile.ram_base or 0, profile.ram_size or 0, 0), 0)
+    return zlib.crc32(toolchain.firmware_digest() + settings)
+
+
+@dataclass(frozen=True)
+class MonitorImage:
+    elf: bytes
+    symbols: dict[str, int]
+
+    @classmethod
+    async def build(cls, architecture: Architecture) -> "MonitorImage":
+        block_size = len(_boot_block(Profile(""), MemoryPlan(0, 0, 0), 0))
+        data = (await toolchain.build_monitor(architecture, block_size)).read_bytes()
+        symbols = {
+            symbol.name: symbol["st_value"]
+            for table in ELFFile(io.BytesIO(data)).iter_sections("SHT_SYMTAB")
+            for symbol in table.iter_symbols()  # type: ignore[attr-defined]
+        }
+        return cls(data, symbols)
+
+    @property
+    def footprint(self) -> int:
+        return self.symbols["devices_end"]
+
+    def placed(self, profile: Profile, plan: MemoryPlan) -> bytes:
+        elf = ELFFile(io.BytesIO(self.elf))
+        image = bytearray(self.symbols["image_end"])
+        for section in elf.iter_sections("SHT_PROGBITS"):
+            if section.name in (".text", ".rodata", ".data"):
+                start = section["sh_addr"]
+                image[start : start + section["sh_size"]] = section.data()
+        size = elf.elfclass // 8
+        for section in elf.iter_sections():
+            if isinstance(section, RelocationSection):
+                for relocation in section.iter_relocations():
+                    word = slice(relocation["r_offset"], relocation["r_offset"] + size)
+                    addend = relocation.entry.get("r_addend", int.from_bytes(image[word], "little"))
+                    image[word] = (addend + plan.monitor_base).to_bytes(size, "little")
+        block = _boot_block(profile, plan, fingerprint(profile))
+        image[self.symbols["boot"] : self.symbols["boot"] + len(block)] = block
+        return bytes(image.ljust(-(-len(image) // 16) * 16, b"\0"))

@@ -1,0 +1,109 @@
+"""Builds the firmware with zig's clang and linker, into a cache that is keyed by content."""
+
+import asyncio
+import functools
+import hashlib
+import importlib.metadata
+import tempfile
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+
+from pmutui import locations, processes
+from pmutui.arm.architecture import Architecture
+from pmutui.errors import InputError
+from pmutui.protocol import messages
+
+_BUILD_SECONDS = 600
+_STRICT = ["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-fno-builtin"]
+_LEAN = ["-fno-stack-protector", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"]
+_MONITOR_TARGETS = {
+    Architecture.AARCH64: ["--target=aarch64-none-elf", "-mgeneral-regs-only", "-mstrict-align"],
+    Architecture.ARM: ["--target=armv7a-none-eabi", "-mfloat-abi=soft", "-mno-unaligned-access"],
+}
+_PAYLOAD_TARGETS = {
+    Architecture.AARCH64: ["--target=aarch64-linux-gnu"],
+    Architecture.ARM: ["--target=armv7a-linux-gnueabihf", "-mfpu=vfpv3-d16"],
+}
+
+# Boards that need the same build wait for one another.
+_locks: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
+
+
+def zig() -> str:
+    return str(importlib.metadata.distribution("ziglang").locate_file("ziglang/zig"))
+
+
+def include_folder() -> Path:
+    return locations.shipped("firmware") / "include"
+
+
+async def compile_with(command: Sequence[str], folder: Path | None = None) -> None:
+    try:
+        status, output = await processes.run(command, _BUILD_SECONDS, cwd=folder)
+    except TimeoutError:
+        raise InputError(f"{command[0]} did not finish in {_BUILD_SECONDS} s.") from None
+    except OSError as error:
+        raise InputError(f"Cannot run the compiler {command[0]}: {error.strerror}.") from None
+    if status:
+        raise InputError(f"The build failed:\n{output.strip()[:4000]}")
+
+
+async def build_monitor(architecture: Architecture, boot_block_size: int) -> Path:
+    root = locations.shipped("firmware")
+    folders = [root / name for name in ("monitor", "drivers", "arch", f"arch/{architecture.value}")]
+    flags = [*_MONITOR_TARGETS[architecture], "-Oz", "-fPIE", "-fvisibility=hidden"]
+    flags += ["-fno-strict-aliasing", "-ffunction-sections", f"-DBOOT_BLOCK_SIZE={boot_block_size}"]
+    return await _build(
+        f"monitor-{architecture.value}",
+        [source for folder in folders for source in sorted(folder.glob("*.[cS]"))],
+        [*flags, *(f"-I{folder}" for folder in folders)],
+        ["-pie", "--no-dynamic-linker", "-z", "norelro", "-T", str(root / "monitor/monitor.ld")],
+    )
+
+
+async def build_payload(source: Path, architecture: Architecture) -> Path:
+    shared = locations.shipped("firmware") / "payloads"
+    return await _build(
+        f"{source.stem}-{architecture.value}",
+        [source, shared / "runtime.c", shared / "kernels.c"],
+        [*_PAYLOAD_TARGETS[architecture], "-O2", "-g", "-fno-pic", "-ffunction-sections"]
+        + ["-fomit-frame-pointer", f"-I{shared}"],
+        ["-static", "-z", "max-page-size=4096"],
+    )
+
+
+@functools.cache
+def firmware_digest() -> bytes:
+    digest = hashlib.sha256(messages.c_header().encode())
+    digest.update(importlib.metadata.version("ziglang").encode())
+    for path in sorted(locations.shipped("firmware").rglob("*.*")):
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.digest()
+
+
+async def _build(name: str, sources: list[Path], flags: list[str], link_flags: list[str]) -> Path:
+    flags = [*_STRICT, *_LEAN, *flags, f"-I{include_folder()}", "-I."]
+    key = hashlib.sha256(firmware_digest() + repr((flags, link_flags)).encode()).hexdigest()[:16]
+    product = locations.cache_folder() / "firmware" / f"{name}-{key}.elf"
+    async with _locks.setdefault(product, asyncio.Lock()):
+        if product.exists():
+            return product
+        try:
+            product.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=product.parent) as scratch:
+                folder = Path(scratch)
+                (folder / "protocol.h").write_text(messages.c_header())
+                headers = ["-isystem", str(Path(zig()).parent / "lib/include")]
+                compiler = [zig(), "clang", "-c", "-nostdinc", *headers, *flags]
+                await compile_with([*compiler, *map(str, sources)], folder)
+                objects = [f"{source.stem}.o" for source in sources]
+                linker = [zig(), "ld.lld", "--gc-sections", *link_flags, "-o", "product"]
+                await compile_with([*linker, *objects], folder)
+                (folder / "product").replace(product)
+        except OSError as error:
+            raise InputError(
+                f"Cannot build in {product.parent}: {error.strerror}. "
+                "Set XDG_CACHE_HOME to a folder that can be written."
+            ) from None
+    return product

@@ -1,0 +1,154 @@
+"""From the monitor's journal to records: names for slots, differences for totals, less overhead."""
+
+import codecs
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from pmutui.arm.conditions import Conditions
+from pmutui.arm.metrics import Selection
+from pmutui.protocol import messages
+from pmutui.protocol.layout import Layout, words
+from pmutui.protocol.messages import Tally
+from pmutui.session import endings
+from pmutui.session.target import Resident, Target
+from pmutui.state import records
+from pmutui.state.records import Interval, Record
+from pmutui.text import one_line
+
+_SYSCALL_NAMES = {
+    8: {17: "getcwd", 34: "mkdirat", 35: "unlinkat", 59: "pipe2", 61: "getdents64", 73: "ppoll"}
+    | {103: "setitimer", 198: "socket", 220: "clone", 221: "execve", 241: "perf_event_open"}
+    | {435: "clone3"},
+    4: {2: "fork", 10: "unlink", 11: "execve", 39: "mkdir", 42: "pipe", 104: "setitimer"}
+    | {120: "clone", 168: "poll", 183: "getcwd", 217: "getdents64", 281: "socket"}
+    | {364: "perf_event_open", 435: "clone3"},
+}
+
+
+@dataclass(frozen=True)
+class Overhead:
+    """What one use adds to one event: inside its own region, and to everything around it."""
+
+    marker_inside: float = 0
+    marker_around: float = 0
+    probe_inside: float = 0
+    probe_around: float = 0
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One setting of the counters. `codes` is by counter, the cycle counter first."""
+
+    selection: Selection
+    codes: tuple[int, ...]
+    rotating: bool = False
+
+
+@dataclass
+class _Region:
+    name: str
+    is_function: bool
+    calls: int = 0
+    totals: tuple[int, ...] = ()
+    is_open: bool = False
+
+
+@dataclass
+class Decoder:
+    target: Target
+    resident: Resident
+    overheads: Mapping[int, Overhead]
+    epochs: dict[int, Epoch] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.conditions: Conditions = {}
+        self._epoch: Epoch | None = None
+        self._totals: tuple[int, ...] = ()
+        self._regions = [_Region(name, True) for name in self.resident.functions]
+        self._changed: dict[str, Interval] = {}
+        self._text = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._said: set[str] = set()
+
+    def decode(self, entry: Layout) -> Iterator[Record]:
+        hertz = self.target.identity.timer_hz
+        match entry:
+            case messages.StartRecord(auxiliary, sctlr, fp):
+                switchboard = self.target.facts.switchboard
+                self.conditions = switchboard.read_back(sctlr, bool(fp), auxiliary)
+                yield records.RunStarted(self.resident.program.name, self.conditions)
+            case messages.EpochRecord(number):
+                earlier, self._epoch = self._epoch, self.epochs[number]
+                self.epochs = {n: epoch for n, epoch in self.epochs.items() if n >= number}
+                if not earlier or earlier.selection != self._epoch.selection:
+                    yield records.EventsChosen(self._epoch.selection, self._epoch.rotating)
+            case messages.RegionNameRecord(_, data):
+                self._regions.append(_Region(self._unique(data), False))
+            case messages.RegionRecord():
+                yield from self._region(entry)
+            case messages.CountsRecord(ticks, lost, data):
+                whole = self._interval(self._totals, words(data), 0, None)
+                self._totals, changed, self._changed = words(data), self._changed, {}
+                yield records.Counted(ticks / hertz, whole, changed, lost)
+            case messages.OverflowRecord(ticks, pc, counter, polled):
+                symbol = self.resident.program.symbols.describe(pc)
+                yield records.Overflow(ticks / hertz, self._name(counter), pc, symbol, bool(polled))
+            case messages.OutputRecord(data):
+                yield records.Output(self._text.decode(data))
+            case messages.SyscallRecord(number):
+                name = _SYSCALL_NAMES[self.target.identity.word_size].get(number)
+                label = f"{name} ({number})" if name else str(number)
+                yield records.Notice(f"system call {label} is not supported and returned ENOSYS")
+            case messages.EndRecord():
+                yield from self._end(entry)
+
+    def _end(self, end: messages.EndRecord) -> Iterator[Record]:
+        if rest := self._text.decode(b"", final=True):
+            yield records.Output(rest)
+        for region in self._regions:
+            if region.is_open and end.ending == messages.Ending.EXIT:
+                yield records.Notice(f"{region.name} was still open at exit, and is counted to it")
+            elif not region.calls:
+                yield records.Notice(f"{region.name} was never called; it may have been inlined")
+        yield endings.describe(end, self.resident, self.conditions.get("fp", True))
+
+    def _unique(self, data: bytes) -> str:
+        name = one_line(data.decode(errors="backslashreplace")) or "(unnamed)"
+        while any(region.name == name for region in self._regions):
+            name += " (marker)"
+        return name
+
+    def _name(self, counter: int) -> str:
+        assert self._epoch
+        code = self._epoch.codes[counter]
+        return next((e.name for e in self._epoch.selection.events if e.code == code), "cycles")
+
+    def _region(self, entry: messages.RegionRecord) -> Iterator[Record]:
+        assert self._epoch
+        region, totals = self._regions[entry.index], words(entry.data)
+        interval = self._interval(region.totals, totals, entry.calls - region.calls, region)
+        self._changed[region.name] = interval
+        region.calls, region.totals, region.is_open = entry.calls, totals, bool(entry.open)
+        for event in self._epoch.selection.events if self.overheads else ():
+            if event.code is not None and event.code not in self.overheads:
+                notice = f"regions include the markers' own {event.name} until the next run"
+                if notice not in self._said:
+                    self._said.add(notice)
+                    yield records.Notice(notice)
+
+    def _interval(
+        self, before: tuple[int, ...], after: tuple[int, ...], calls: int, region: _Region | None
+    ) -> Interval:
+        assert self._epoch
+        gained = [now - then for now, then in zip(after, before or [0] * len(after), strict=True)]
+        by_code = {}
+        for counter, code in enumerate(self._epoch.codes):
+            cost = self.overheads.get(code, Overhead())
+            # Markers are the program's own instructions, so its whole count keeps them.
+            extra = gained[Tally.PROBES] * cost.probe_around
+            if region:
+                extra += gained[Tally.MARKERS] * cost.marker_around
+                extra += calls * (cost.probe_inside if region.is_function else cost.marker_inside)
+            by_code[code] = gained[Tally.CYCLES + counter] - round(extra)
+        events = self._epoch.selection.events
+        counts = {event.name: by_code[event.code] for event in events if event.code in by_code}
+        return Interval(calls, gained[Tally.CYCLES], counts)

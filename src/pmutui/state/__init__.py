@@ -1,0 +1,1 @@
+"""The records that a session produces, and what they fold into."""

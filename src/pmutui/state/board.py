@@ -1,0 +1,133 @@
+"""What the console shows of one board. Everything here is bounded."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pmutui.state import records
+from pmutui.state.measurement import Measurement
+from pmutui.state.records import Facts, Phase, Record, Status
+from pmutui.state.run import RunState
+from pmutui.text import printable
+
+KEPT_LINES = 2000
+LONGEST_LINE = 2000
+KEPT_CONSOLE_BYTES = 256 << 10
+
+
+@dataclass
+class Entry:
+    board: str
+    time: float | None
+    text: str
+    is_error: bool = False
+    # Overflows in one function fold into one entry.
+    key: tuple[str, str] | None = None
+    count: int = 1
+
+
+class Stream:
+    """Overflows and notable moments of all boards, oldest first."""
+
+    def __init__(self) -> None:
+        self.entries: deque[Entry] = deque(maxlen=KEPT_LINES)
+        self._latest: dict[str, Entry] = {}
+
+    def add(self, entry: Entry) -> None:
+        latest = self._latest.get(entry.board)
+        if latest and (latest.key or latest.text) == (entry.key or entry.text):
+            latest.count += 1
+            latest.text, latest.time = entry.text, entry.time
+        else:
+            self.entries.append(entry)
+            self._latest[entry.board] = entry
+
+
+class BoardState:
+    def __init__(self, name: str, source: str, link: str, stream: Stream) -> None:
+        self.name, self.source, self.link = name, source, link
+        self.status = Status(Phase.CONNECTING)
+        self.facts: Facts | None = None
+        self.run: RunState | None = None
+        self.output: deque[str] = deque([""], maxlen=KEPT_LINES)
+        self.unshown_console = bytearray()
+        self.overflows = 0
+        self.resent = 0
+        self.problem = ""
+        self.latest: Measurement | None = None
+        self.baseline: Measurement | None = None
+        self.on_change: Callable[[], None] = lambda: None
+        self._stream = stream
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the run's numbers have stopped coming although it has not ended."""
+        return bool(self.run and not self.run.ending and self.status.phase is not Phase.RUNNING)
+
+    def fold(self, record: Record) -> None:
+        self._log(record)
+        if self.run:
+            self.run.fold(record)
+        match record:
+            case Status():
+                self.status = record
+            case Facts():
+                self.facts = record
+            case records.Notice(text, is_error=True):
+                self.problem = text
+            case records.RunStarted():
+                self.run, self.overflows, self.problem = RunState(record), 0, ""
+                self.clear_output()
+            case records.RunEnded() if self.run:
+                self.latest = Measurement.of_live_run(self.run)
+            case records.Output(text):
+                lines = (self.output.pop() + printable(text)).split("\n")
+                self.output.extend(line[:LONGEST_LINE] for line in lines)
+            case records.Overflow():
+                self.overflows += 1
+            case records.Resent():
+                self.resent += 1
+            case records.ConsoleText(data):
+                self.unshown_console += data
+                del self.unshown_console[:-KEPT_CONSOLE_BYTES]
+        self.on_change()
+
+    def show_results(self, results: list[Measurement]) -> None:
+        """Of two, the first becomes the baseline."""
+        self.latest, self.problem = results[-1], ""
+        self.baseline = results[0] if len(results) > 1 else self.baseline
+        self.clear_output()
+        self.fold(records.Output(self.latest.output))
+        for result in results:
+            summary = f"{result.program}, measured, {result.ending.summary}"
+            self.fold(records.Notice(summary, is_error=not result.succeeded))
+
+    def clear_output(self) -> None:
+        self.output.clear()
+        self.output.append("")
+
+    def _log(self, record: Record) -> None:
+        now = self.run.time if self.run and not self.run.ending else None
+        match record:
+            case records.Overflow(time, event, pc, symbol, polled):
+                text = f"overflow {event} {symbol} {pc:#x}{' (found late)' if polled else ''}"
+                entry = Entry(self.name, time, text, key=(event, symbol.partition("+")[0]))
+            case records.EventsChosen(selection) if self.run and self.run.selection.events:
+                old = [event.name for event in self.run.selection.events]
+                new = [event.name for event in selection.events]
+                changes = [f"+{name}" for name in new if name not in old]
+                changes += [f"-{name}" for name in old if name not in new]
+                if not changes:
+                    return
+                entry = Entry(self.name, now, f"events changed: {' '.join(changes)}")
+            case records.RunStarted(program):
+                entry = Entry(self.name, 0, f"{program} started")
+            case records.RunEnded(summary, status) if self.run:
+                entry = Entry(self.name, now, f"{self.run.program} {summary}", bool(status))
+            case records.Notice(text, is_error):
+                entry = Entry(self.name, now, text, is_error)
+            case Status(Phase.FAILED, detail) if record != self.status:
+                entry = Entry(self.name, now, detail, is_error=True)
+            case _:
+                return
+        self._stream.add(entry)

@@ -1,0 +1,117 @@
+"""Repeated runs of one program on one board, and what they come to."""
+
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from pmutui.arm.conditions import Conditions
+from pmutui.arm.metrics import Selection
+from pmutui.state.records import RunEnded
+from pmutui.state.run import RunState, Scope
+
+
+@dataclass(frozen=True)
+class Summary:
+    values: Sequence[float]
+
+    @property
+    def median(self) -> float:
+        """The lower middle of an even number, so that it is a value that was seen."""
+        return statistics.median_low(self.values)
+
+    @property
+    def deviation(self) -> float:
+        return statistics.stdev(self.values) if len(self.values) > 1 else 0
+
+    @property
+    def spread_percent(self) -> float:
+        """The standard deviation, relative to the mean."""
+        mean = statistics.fmean(self.values)
+        return 100 * self.deviation / mean if mean else 0
+
+
+@dataclass
+class Measurement:
+    """A scope is a region's name, or None for the whole program."""
+
+    program: str
+    selection: Selection
+    conditions: Conditions = field(default_factory=dict)
+    ending: RunEnded = RunEnded("not run")
+    output: str = ""
+    warnings: list[str] = field(default_factory=list)
+    passes: int = 1
+    cold: bool = False
+    live: bool = False
+    seconds: list[float] = field(default_factory=list)
+    calls: dict[str, int] = field(default_factory=dict)
+    values: dict[tuple[str | None, str], list[float]] = field(default_factory=dict)
+    remarks: dict[str, str] = field(default_factory=dict)
+    # For events that took turns on a counter: the share of the run that they had it for.
+    shares: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of_live_run(cls, run: RunState) -> "Measurement":
+        measurement = cls(run.program, run.selection, live=True)
+        measurement.add_repeat([run])
+        return measurement
+
+    @property
+    def repeats(self) -> int:
+        return len(self.seconds)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.ending.exit_status == 0
+
+    def add_repeat(self, passes: Sequence[RunState], functions: Iterable[str] = ()) -> None:
+        """Each event and metric comes from the first pass that counted it."""
+        self.conditions = passes[0].conditions
+        self.ending = passes[-1].ending or RunEnded("still running")
+        self.seconds.append(passes[0].time)
+        found: dict[tuple[str | None, str], float] = {}
+        for run in reversed(passes):
+            self.calls |= {name: region.calls for name, region in run.regions.items()}
+            for name, scope in ((None, run.whole), *run.regions.items()):
+                found |= {(name, key): value for key, value in self._values(scope).items()}
+        for name in functions:
+            if not self.calls.setdefault(name, 0):
+                counted = [e.name for e in self.selection.events if (None, e.name) in found]
+                found |= {(name, event): 0 for event in counted}
+        for key, value in found.items():
+            self.values.setdefault(key, []).append(value)
+
+    def _values(self, scope: Scope) -> dict[str, float]:
+        values: dict[str, float | None] = {}
+        for event in self.selection.events:
+            if self.live and scope.is_partial(event.name):
+                self.remarks[event.name] = "counted for only part of the run"
+                continue
+            values[event.name] = scope.value(event.name)
+            if self.live and scope.is_scaled(event.name):
+                self.shares.setdefault(event.name, scope.tallies[event.name].share)
+                self.remarks[event.name] = (
+                    f"scaled: it had a counter for {self.shares[event.name]:.0%} of the run"
+                )
+        values |= {metric.name: scope.metric(metric) for metric in self.selection.metrics}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def summary(self, scope: str | None, name: str) -> Summary | None:
+        values = self.values.get((scope, name))
+        return Summary(values) if values else None
+
+    def count(self, scope: str | None, name: str) -> int | None:
+        summary = self.summary(scope, name)
+        return int(summary.median) if summary else None
+
+    def notes(self) -> dict[str, str]:
+        notes = {}
+        for event in self.selection.events:
+            parts = [event.note, self.remarks.get(event.name, "")]
+            if not any(parts) and not self.summary(None, event.name):
+                parts = ["not counted: the run ended before its turn"]
+            if any(parts):
+                notes[event.name] = "; ".join(filter(None, parts))
+        for metric in filter(self.selection.is_approximate, self.selection.metrics):
+            notes[metric.name] = "approximate, as one of its events is"
+        return notes

@@ -1,0 +1,26 @@
+"""What one board gave a command: a value, or the reason why not."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pmutui.errors import PmutuiError
+from pmutui.state.records import Facts
+
+Value = TypeVar("Value")
+
+# How numbers that are not a real board's are labelled.
+SOURCE_LABELS = {"qemu": "emulated", "model": "modelled"}
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Value]):
+    name: str
+    source: str
+    facts: Facts | None = None
+    value: Value | None = None
+    error: PmutuiError | None = None
+
+    @property
+    def title(self) -> str:
+        parts = [self.facts.pmu.core.name if self.facts else "", SOURCE_LABELS.get(self.source)]
+        return f"{self.name} ({', '.join(filter(None, parts))})" if any(parts) else self.name

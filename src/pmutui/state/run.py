@@ -1,0 +1,147 @@
+"""One run's totals, folded from its records."""
+
+import io
+from collections import deque
+from dataclasses import dataclass, field
+
+from pmutui.arm.metrics import Metric, Selection
+from pmutui.state.records import (
+    Counted,
+    EventsChosen,
+    Interval,
+    Notice,
+    Output,
+    Record,
+    RunEnded,
+    RunStarted,
+)
+from pmutui.text import byte_size
+
+HISTORY = 120
+LONGEST_OUTPUT = 16 << 20
+
+
+@dataclass
+class Tally:
+    """Cycles measure the share of a run for which an event had a counter."""
+
+    counted: int = 0
+    cycles_counted: int = 0
+    cycles_wanted: int = 0
+    ever_counted: bool = False
+
+    @property
+    def share(self) -> float:
+        return self.cycles_counted / self.cycles_wanted if self.cycles_wanted else 1
+
+    @property
+    def value(self) -> int | None:
+        if not self.ever_counted or not self.share:
+            return None
+        return max(self.counted if self.share == 1 else round(self.counted / self.share), 0)
+
+
+@dataclass
+class Scope:
+    """The whole program, or one region."""
+
+    calls: int = 0
+    cycles: int = 0
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    # Each metric's two sides, summed over the intervals that counted both.
+    ratios: dict[str, dict[str, float | None]] = field(default_factory=dict)
+
+    def add(self, interval: Interval, selection: Selection) -> None:
+        self.calls += interval.calls
+        self.cycles += interval.cycles
+        for event in selection.events:
+            if event.code is None:
+                continue
+            tally = self.tallies.setdefault(event.name, Tally())
+            tally.cycles_wanted += interval.cycles
+            if event.name in interval.counts:
+                tally.counted += interval.counts[event.name]
+                tally.cycles_counted += interval.cycles
+                tally.ever_counted = True
+        for metric in selection.metrics:
+            sides = {metric.numerator, metric.denominator}
+            if sides <= interval.counts.keys():
+                sums = self.ratios.setdefault(metric.name, {})
+                sums.update({side: (sums.get(side) or 0) + interval.counts[side] for side in sides})
+
+    def value(self, name: str) -> int | None:
+        return self.tallies[name].value if name in self.tallies else None
+
+    def metric(self, metric: Metric) -> float | None:
+        return metric.of(self.ratios.get(metric.name, {}))
+
+    def is_scaled(self, name: str) -> bool:
+        return name in self.tallies and self.tallies[name].share < 1
+
+    def is_partial(self, name: str) -> bool:
+        """Whether the event was chosen for only part of the run."""
+        return name in self.tallies and self.tallies[name].cycles_wanted < self.cycles
+
+
+class RunState:
+    def __init__(self, started: RunStarted) -> None:
+        self.program = started.program
+        self.conditions = started.conditions
+        self.selection = Selection()
+        self.rotating = False
+        self.whole = Scope()
+        self.regions: dict[str, Scope] = {}
+        # Per second for an event, and the value itself for a metric.
+        self.history: dict[str, deque[float]] = {}
+        self.time = 0.0
+        self.overflows_lost = 0
+        self.ending: RunEnded | None = None
+
+    def fold(self, record: Record) -> None:
+        if isinstance(record, EventsChosen):
+            self.selection, self.rotating = record.selection, record.rotating
+            kept = set(self.selection.names)
+            self.history = {name: past for name, past in self.history.items() if name in kept}
+        elif isinstance(record, Counted):
+            self._add(record)
+        elif isinstance(record, RunEnded):
+            self.ending = record
+
+    def _add(self, record: Counted) -> None:
+        seconds, self.time = record.time - self.time, record.time
+        self.overflows_lost = record.overflows_lost
+        self.whole.add(record.whole, self.selection)
+        for name, interval in record.regions.items():
+            self.regions.setdefault(name, Scope()).add(interval, self.selection)
+        if seconds <= 0:
+            return
+        counts = record.whole.counts
+        points: dict[str, float | None] = {n: max(c, 0) / seconds for n, c in counts.items()}
+        points |= {metric.name: metric.of(counts) for metric in self.selection.metrics}
+        for name, point in points.items():
+            if point is not None:
+                self.history.setdefault(name, deque(maxlen=HISTORY)).append(point)
+
+
+class RunRecorder:
+    """Keeps all of one run that a result needs."""
+
+    def __init__(self) -> None:
+        self.run = RunState(RunStarted("", {}))
+        self.notices: list[str] = []
+        self._output = io.StringIO()
+
+    @property
+    def output(self) -> str:
+        return self._output.getvalue()
+
+    def fold(self, record: Record) -> None:
+        if isinstance(record, RunStarted):
+            self.run = RunState(record)
+        elif isinstance(record, Notice):
+            self.notices.append(record.text)
+        elif isinstance(record, Output) and self._output.tell() < LONGEST_OUTPUT:
+            self._output.write(record.text)
+            if self._output.tell() >= LONGEST_OUTPUT:
+                self.notices.append(f"only the first {byte_size(LONGEST_OUTPUT)} of output is kept")
+        self.run.fold(record)
