@@ -1,8 +1,11 @@
 """Small text helpers that the console and the command line share."""
 
 import difflib
+import math
 import re
 from collections.abc import Iterable
+
+from pmutui.errors import InputError
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|[78])")
 _CONTROL = re.compile(
@@ -42,3 +45,25 @@ def short_number(value: float) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def whole_number(text: str, least: int, most: int) -> int:
+    """In decimal or hex, perhaps with K, M or G for thousands, millions or billions."""
+    match = re.fullmatch(r"(0x[0-9a-f]{1,16}|\d{1,20})([kmg]?)", re.sub("[_, ]", "", text.lower()))
+    if match:
+        number = int(match[1], 16 if match[1].startswith("0x") else 10)
+        number *= int(1000 ** " kmg".index(match[2] or " "))
+        if least <= number <= most:
+            return number
+    raise InputError(f"'{one_line(text)}' is not a number from {least} to {most:,}")
+
+
+def real_number(text: str, allow_zero: bool = False) -> float:
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    if not 0 <= number < 1e9 or not (number or allow_zero):
+        least = "of 0 or more" if allow_zero else "above 0"
+        raise InputError(f"'{one_line(text)}' is not a number {least}")
+    return number

@@ -56,10 +56,14 @@ def parse(text: str) -> dict[str, bool]:
         if name not in SWITCHES:
             near = suggestion(name, SWITCHES) or f" Known: {', '.join(SWITCHES)}."
             raise InputError(f"Unknown switch '{name}'.{near}")
-        if value not in _TRUTH:
-            raise InputError(f"Write {name}=on or {name}=off, not '{item}'.")
-        conditions[name] = _TRUTH[value]
+        conditions[name] = truth(name, value)
     return conditions
+
+
+def truth(name: str, typed: str) -> bool:
+    if typed.lower() not in _TRUTH:
+        raise InputError(f"Set {name} to on or off, not '{typed}'.")
+    return _TRUTH[typed.lower()]
 
 
 def describe(conditions: Conditions) -> str:

@@ -1,9 +1,10 @@
 """The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
 
 import argparse
-import math
-import re
 from collections.abc import Callable, Sequence
+
+from pmutui import text
+from pmutui.errors import InputError
 
 Parser = argparse.ArgumentParser
 FORMATS = ("text", "json", "csv", "junit", "lava")
@@ -14,35 +15,22 @@ _EXIT_STATUS = (
 )
 
 
-def whole_number(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        match = re.fullmatch(
-            r"(0x[0-9a-f]{1,16}|\d{1,20})([kmg]?)", re.sub("[_,]", "", text.lower())
-        )
-        if match:
-            number = int(match[1], 16 if match[1].startswith("0x") else 10)
-            number *= 1000 ** " kmg".index(match[2] or " ")
-        if not match or not least <= number <= most:
-            raise argparse.ArgumentTypeError(f"'{text}' is not a number from {least} to {most:,}")
-        return number
+def _checked(parse: Callable[[str], float]) -> Callable[[str], float]:
+    def convert(typed: str) -> float:
+        try:
+            return parse(typed)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
-    return parse
+    return convert
 
 
-def _positive(text: str) -> float:
-    if not _percent(text):
-        raise argparse.ArgumentTypeError("it must be more than 0")
-    return _percent(text)
+def whole_number(least: int, most: int) -> Callable[[str], float]:
+    return _checked(lambda typed: text.whole_number(typed, least, most))
 
 
-def _percent(text: str) -> float:
-    try:
-        number = float(text.removesuffix("%"))
-    except ValueError:
-        number = math.nan
-    if not 0 <= number < 1e9:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a number of 0 or more")
-    return number
+_positive = _checked(text.real_number)
+_percent = _checked(lambda typed: text.real_number(typed, allow_zero=True))
 
 
 def _boards(parser: Parser) -> None:

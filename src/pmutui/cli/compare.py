@@ -1,11 +1,10 @@
 """`pmutui compare`."""
 
 from argparse import Namespace
-from collections.abc import Sequence
 
 from pmutui.cli import headless, status, wiring
 from pmutui.errors import InputError
-from pmutui.export import cases, json_documents, junit, lava, tidy_csv, words
+from pmutui.export import results
 from pmutui.program.sources import Builds
 from pmutui.session import exact
 from pmutui.session.fleet import Fleet
@@ -34,7 +33,7 @@ def compare(options: Namespace) -> int:
 
         outcomes = await fleet.each_target(measure)
         headless.report_errors(outcomes)
-        headless.write(_render(outcomes, options), options.output)
+        headless.write(results.compare(outcomes, options.format, options.fail_over), options.output)
         verdicts = [_judge(outcome, options) for outcome in outcomes]
         return status.of_boards((outcome.error for outcome in outcomes), any(verdicts))
 
@@ -56,23 +55,3 @@ def _judge(outcome: Outcome[Comparison], options: Namespace) -> bool:
     for scope, event in regressions:
         headless.say(f"{outcome.name}: {event} of {scope or 'the program'} grew by over {limit:g}%")
     return bool(regressions) or not (comparison.a.succeeded and comparison.b.succeeded)
-
-
-def _render(outcomes: Sequence[Outcome[Comparison]], options: Namespace) -> str:
-    match options.format:
-        case "json":
-            return json_documents.document(outcomes, json_documents.compare)
-        case "csv":
-            return tidy_csv.compare(outcomes)
-        case "junit":
-            return junit.report(cases.of_compare(outcomes, options.fail_over))
-        case "lava":
-            return lava.report(cases.of_compare(outcomes, options.fail_over))
-    return "\n".join(_text(outcome, outcome.value) for outcome in outcomes if outcome.value)
-
-
-def _text(outcome: Outcome[Comparison], comparison: Comparison) -> str:
-    a, b = comparison.a, comparison.b
-    lines = [f"{outcome.title}: A is {a.program}, B is {b.program}; {words.method(b)}"]
-    lines += [f"  {row}" for row, _ in words.comparison_rows(comparison)]
-    return "\n".join(lines) + "\n"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pmutui.cli import headless, status, wiring
 from pmutui.cli.intervals import IntervalPrinter
 from pmutui.errors import InputError
-from pmutui.export import cases, json_documents, junit, lava, perf, tidy_csv, words
+from pmutui.export import results
 from pmutui.program.sources import Builds
 from pmutui.session import exact, fleet
 from pmutui.session.board import Board
@@ -14,9 +14,6 @@ from pmutui.session.fleet import Fleet
 from pmutui.session.live import LiveRun
 from pmutui.state.measurement import Measurement
 from pmutui.state.outcome import SOURCE_LABELS, Outcome
-from pmutui.text import printable
-
-_PERF_FORMATS = ("perf-csv", "perf-json")
 
 
 def stat(options: Namespace) -> int:
@@ -55,7 +52,7 @@ def _check(options: Namespace, board_count: int) -> None:
         options.format = "perf-csv"
     options.separator = options.separator or ","
     one_file = "{board}" not in (options.output or "")
-    if options.format in _PERF_FORMATS and board_count > 1 and one_file:
+    if options.format in results.PERF_FORMATS and board_count > 1 and one_file:
         raise InputError(
             "perf's formats have no board column. Pick one board with -b, write a file for each "
             "with -o '{board}.csv', or use --format csv."
@@ -79,7 +76,7 @@ def _report(
     for outcome in outcomes:
         if outcome.value and (options.format != "text" or options.output):
             _remark(outcome, outcome.value, options.format)
-    if options.interval and options.format in _PERF_FORMATS:
+    if options.interval and options.format in results.PERF_FORMATS:
         return
     if "{board}" in (options.output or ""):
         for outcome in outcomes:
@@ -92,7 +89,7 @@ def _remark(outcome: Outcome[Measurement], result: Measurement, format_name: str
     """What the chosen format has no room for."""
     if format_name not in ("json", "text") and result.output:
         headless.say(result.output.removesuffix("\n"))
-    if format_name in _PERF_FORMATS:
+    if format_name in results.PERF_FORMATS:
         if label := SOURCE_LABELS.get(outcome.source):
             headless.say(f"{outcome.name}: these counts are {label}")
         for name, note in result.notes().items():
@@ -108,27 +105,5 @@ def _render(
     options: Namespace,
     printers: dict[str, IntervalPrinter],
 ) -> str:
-    results = [outcome.value for outcome in outcomes if outcome.value]
-    match options.format:
-        case "json":
-            streamed = {name: printer.fields() for name, printer in printers.items()}
-            return json_documents.document(outcomes, json_documents.stat, streamed)
-        case "perf-csv":
-            return "".join(perf.csv(result, options.separator) for result in results)
-        case "perf-json":
-            return "".join(map(perf.json_lines, results))
-        case "csv":
-            return tidy_csv.stat(outcomes)
-        case "junit":
-            return junit.report(cases.of_stat(outcomes))
-        case "lava":
-            return lava.report(cases.of_stat(outcomes))
-    return "\n".join(_text(outcome, outcome.value) for outcome in outcomes if outcome.value)
-
-
-def _text(outcome: Outcome[Measurement], result: Measurement) -> str:
-    lines = [f"{outcome.title}: {result.program} {result.ending.summary}; {words.method(result)}"]
-    lines += [f"  | {line}" for line in printable(result.output).splitlines()]
-    lines += [f"  {row}" for row in words.stat_rows(result)]
-    lines += [f"  note: {warning}" for warning in result.warnings]
-    return "\n".join(lines) + "\n"
+    streamed = {name: printer.fields() for name, printer in printers.items()}
+    return results.stat(outcomes, options.format, options.separator, streamed)

@@ -14,6 +14,8 @@ from pmutui.errors import InputError
 from pmutui.text import one_line, suggestion
 
 MOST_BOARDS = 256
+# U-Boot keeps its netconsole port in a signed 16-bit number.
+HIGHEST_UBOOT_PORT = 32767
 POWER_KEYS = ("power_on", "power_off", "reset")
 _BOARD_NAME = re.compile(r"\w[\w.+-]{0,39}")
 _KEYS = (
@@ -22,6 +24,7 @@ _KEYS = (
     *POWER_KEYS,
     "netconsole",
     "board_ip",
+    "board_port",
     "host_ip",
     "tftp_folder",
     "tftp_prefix",
@@ -40,6 +43,7 @@ class Network:
     tftp_prefix: str = ""
     nfs_folder: Path | None = None
     nfs_path: str = ""
+    board_port: int | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,8 @@ def _board(name: str, value: Value) -> BoardConfig:
     netconsole = _console(fields["netconsole"]) if "netconsole" in fields else None
     if netconsole is not None and not isinstance(netconsole, Netconsole):
         fields["netconsole"].fail("must begin with netconsole://.")
+    if netconsole and netconsole.port > HIGHEST_UBOOT_PORT and "board_port" not in fields:
+        fields["netconsole"].fail(f"U-Boot hears nothing on ports above {HIGHEST_UBOOT_PORT}.")
     if profile.loader in ("tftp", "nfs") and f"{profile.loader}_folder" not in fields:
         value.fail(f"loading by {profile.loader} needs the key `{profile.loader}_folder`.")
     return BoardConfig(
@@ -135,6 +141,7 @@ def _network(fields: dict[str, Value]) -> Network:
         remote_path("tftp_prefix", ""),
         nfs_folder,
         remote_path("nfs_path", str(nfs_folder.resolve()) if nfs_folder else ""),
+        fields["board_port"].integer(1, HIGHEST_UBOOT_PORT) if "board_port" in fields else None,
     )
 
 

@@ -57,7 +57,8 @@ def _stop_key(value: Value) -> bytes:
     if not value.is_scalar or value.is_empty:
         value.fail("expected a key or a word.")
     named = {"space": " ", "esc": "\x1b", "esc-esc": "\x1b\x1b", "ctrl-c": "\x03"}
-    key: str = named.get(value.node.value.lower(), value.node.value)
+    typed: str = value.node.value
+    key = named.get(typed.lower(), typed)
     if not key or "\r" in key or "\n" in key:
         value.fail("must be a key or a word other than Enter, which repeats U-Boot's last command.")
     return key.encode()
@@ -131,7 +132,7 @@ def find(reference: Value) -> Path:
             reference.fail(f"there is no file {one_line(str(reference.path()))}.")
         return reference.path()
     near = suggestion(name, shipped_profiles()) or " `pmutui boards` lists them."
-    reference.fail(f"no profile is named '{one_line(name)}'.{near}")
+    return reference.fail(f"no profile is named '{one_line(name)}'.{near}")
 
 
 def _fields(path: Path, depth: int = 0) -> dict[str, Value]:

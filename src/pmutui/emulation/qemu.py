@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pmutui import locations
 from pmutui.arm.architecture import Architecture
-from pmutui.config.consoles import Netconsole
+from pmutui.config.consoles import NETCONSOLE_PORT, Netconsole
 from pmutui.config.lab import BoardConfig
 from pmutui.config.profiles import Profile
 from pmutui.errors import LinkError
@@ -84,13 +84,15 @@ async def start(config: BoardConfig) -> tuple[Link, BoardConfig]:
     command += ["-icount", f"shift={profile.icount_shift}", "-nodefaults", "-display", "none"]
     if profile.qemu_netconsole:
         board_port, host_port = _free_udp_ports()
-        forward = f"hostfwd=udp:127.0.0.1:{board_port}-{_GUEST_IP}:{board_port}"
+        forward = f"hostfwd=udp:127.0.0.1:{board_port}-{_GUEST_IP}:{NETCONSOLE_PORT}"
         command += ["-netdev", f"user,id=net,ipv6=off,{forward}"]
         command += ["-device", "virtio-net-device,netdev=net"]
         config = dataclasses.replace(
             config,
             netconsole=Netconsole("127.0.0.1", board_port, "127.0.0.1", host_port),
-            network=dataclasses.replace(config.network, board_ip=_GUEST_IP, host_ip=_HOST_IP),
+            network=dataclasses.replace(
+                config.network, board_ip=_GUEST_IP, host_ip=_HOST_IP, board_port=NETCONSOLE_PORT
+            ),
         )
 
     def with_console(descriptor: int) -> list[str]:

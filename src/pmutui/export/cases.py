@@ -50,7 +50,8 @@ def of_stat(outcomes: Sequence[Outcome[Measurement]]) -> Iterator[Case]:
                 found, note = result.summary(scope, name), notes.get(name, "")
                 units = "events" if result.selection.event(name) else "ratio"
                 verdict: Result = "skip" if not found else "pass" if result.succeeded else "fail"
-                yield Case(board, _name(scope, name), verdict, note, found and found.median, units)
+                median = found.median if found else None
+                yield Case(board, _name(scope, name), verdict, note, median, units)
 
 
 def of_compare(outcomes: Sequence[Outcome[Comparison]], limit: float | None) -> Iterator[Case]:

@@ -26,4 +26,4 @@ def report(cases: Iterable[Case]) -> str:
                 text = f"{case.measurement} {case.units} {case.message}"
                 SubElement(element, "system-out").text = one_line(text)
     indent(root)
-    return tostring(root, encoding="us-ascii", xml_declaration=True).decode() + "\n"
+    return str(tostring(root, encoding="us-ascii", xml_declaration=True), "ascii") + "\n"

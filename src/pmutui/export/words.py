@@ -55,6 +55,13 @@ def method(result: Measurement) -> str:
     return ", ".join([*parts, *([conditions.describe(off)] if off else [])])
 
 
+def sides(comparison: Comparison) -> str:
+    a, b = comparison.a, comparison.b
+    if method(a) == method(b):
+        return f"A is {a.program}, B is {b.program}; {method(b)}"
+    return f"A is {a.program} ({method(a)}), B is {b.program} ({method(b)})"
+
+
 def stat_rows(result: Measurement) -> list[str]:
     notes, rows = result.notes(), []
     for scope in (None, *result.calls):

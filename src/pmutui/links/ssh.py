@@ -59,15 +59,16 @@ class _Connection:
         opened = self.opening.done() and not self.opening.cancelled()
         return self.opening.result() if opened and not self.opening.exception() else None
 
+    @property
+    def _is_alive(self) -> bool:
+        return not self.opening.done() or bool(self._ssh and not self._ssh.is_closed())
+
     @classmethod
     def take(cls, host: _Host) -> "_Connection":
         usable = (
             connection
             for connection in cls.shared.get(host, [])
-            if connection.users < _SESSIONS_PER_CONNECTION
-            and (
-                not connection.opening.done() or (connection._ssh and not connection._ssh.is_closed())
-            )
+            if connection.users < _SESSIONS_PER_CONNECTION and connection._is_alive
         )
         connection = next(usable, None) or cls(host)
         connection.users += 1

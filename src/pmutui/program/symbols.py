@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 import io
+import itertools
 import re
 from dataclasses import dataclass
 
@@ -125,7 +126,7 @@ class Symbols:
             if lines is None:
                 continue
             states = [entry.state for entry in lines.get_entries() if entry.state]
-            for state, following in zip(states, states[1:], strict=False):
+            for state, following in itertools.pairwise(states):
                 if not state.end_sequence and state.address <= address < following.address:
                     file = lines["file_entry"][state.file - (lines["version"] < 5)]
                     return f"{one_line(file.name.decode(errors='replace'))}:{state.line}"

@@ -64,11 +64,11 @@ async def build_monitor(architecture: Architecture, boot_block_size: int) -> Pat
 
 async def build_payload(source: Path, architecture: Architecture) -> Path:
     shared = locations.shipped("firmware") / "payloads"
+    flags = ["-O2", "-g", "-fno-pic", "-ffunction-sections", "-fomit-frame-pointer", f"-I{shared}"]
     return await _build(
         f"{source.stem}-{architecture.value}",
         [source, shared / "runtime.c", shared / "kernels.c"],
-        [*_PAYLOAD_TARGETS[architecture], "-O2", "-g", "-fno-pic", "-ffunction-sections"]
-        + ["-fomit-frame-pointer", f"-I{shared}"],
+        [*_PAYLOAD_TARGETS[architecture], *flags],
         ["-static", "-z", "max-page-size=4096"],
     )
 

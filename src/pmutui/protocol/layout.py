@@ -1,7 +1,6 @@
 """Fixed little-endian layouts, declared once as dataclasses and rendered for C as well."""
 
 import dataclasses
-import functools
 import re
 import struct
 from enum import Enum
@@ -10,6 +9,8 @@ from typing import Annotated, ClassVar, Self, get_type_hints
 U32 = Annotated[int, "I"]
 U64 = Annotated[int, "Q"]
 
+# The integer fields, their names, and whether `data` follows.
+_Shape = tuple[struct.Struct, tuple[str, ...], bool]
 _C_TYPES = {"I": "uint32_t", "Q": "uint64_t"}
 
 
@@ -33,12 +34,16 @@ class Layout:
         return cls(*fixed.unpack_from(payload), *data)
 
 
-@functools.cache
-def _shape(layout: type[Layout]) -> tuple[struct.Struct, tuple[str, ...], bool]:
-    hints = get_type_hints(layout, include_extras=True)
-    names = tuple(field.name for field in dataclasses.fields(layout) if field.name != "data")
-    formats = "".join(hints[name].__metadata__[0] for name in names)
-    return struct.Struct("<" + formats), names, "data" in hints
+_shapes: dict[type[Layout], _Shape] = {}
+
+
+def _shape(layout: type[Layout]) -> _Shape:
+    if layout not in _shapes:
+        hints = get_type_hints(layout, include_extras=True)
+        names = tuple(field.name for field in dataclasses.fields(layout) if field.name != "data")
+        formats = "".join(hints[name].__metadata__[0] for name in names)
+        _shapes[layout] = struct.Struct("<" + formats), names, "data" in hints
+    return _shapes[layout]
 
 
 def words(data: bytes) -> tuple[int, ...]:

@@ -138,7 +138,7 @@ class CounterSetting(Layout):
 
 
 # Commands. A reply repeats the command's sequence number, with a Status as its code.
-# Hello, Leave and the first two fields of Identity never change, so any host can retire any monitor.
+# Hello, Leave and Identity's first two fields never change, so any host can retire any monitor.
 
 
 @dataclass(frozen=True)
@@ -396,5 +396,8 @@ def c_header() -> str:
     lines = ["#pragma once", "#include <stdint.h>", f"#define PROTOCOL_VERSION {VERSION}"]
     for value in globals().values():
         if isinstance(value, type) and value.__module__ == __name__:
-            lines.append(c_enumeration(value) if issubclass(value, Enum) else c_declaration(value))
+            if issubclass(value, Enum):
+                lines.append(c_enumeration(value))
+            elif issubclass(value, Layout):
+                lines.append(c_declaration(value))
     return "\n".join(lines) + "\n"

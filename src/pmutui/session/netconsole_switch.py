@@ -51,7 +51,7 @@ async def switch(shell: Shell, link: SwitchedLink, config: BoardConfig) -> None:
     settings: dict[str, str | None] = {
         "ipaddr": config.network.board_ip or network.board[0],
         "ncip": config.network.host_ip or network.host_ip,
-        "ncinport": str(network.board[1]),
+        "ncinport": str(config.network.board_port or network.board[1]),
         "ncoutport": str(network.listen_port),
     }
     link.saved = link.saved or await shell.variables(*settings, *_STREAMS)

@@ -50,6 +50,7 @@ class Supervisor:
             self._live.change(settings)
 
     def measure(self, subjects: Sequence[Subject], method: Method) -> None:
+        self.builds = subjects[-1].builds
         self._ask(lambda: self._measure(subjects, method))
 
     def open_terminal(self) -> None:

@@ -1,5 +1,6 @@
 """What the console shows of one board. Everything here is bounded."""
 
+import copy
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -101,6 +102,12 @@ class BoardState:
         for result in results:
             summary = f"{result.program}, measured, {result.ending.summary}"
             self.fold(records.Notice(summary, is_error=not result.succeeded))
+
+    def frozen(self) -> "BoardState":
+        """A copy that later records leave alone."""
+        still = copy.copy(self)
+        still.run, still.output = copy.deepcopy(self.run), self.output.copy()
+        return still
 
     def clear_output(self) -> None:
         self.output.clear()

@@ -59,7 +59,7 @@ def change(a: Summary, b: Summary) -> Change:
         for side in (a, b)
     ]
     freedom: float = len(repeated[0].values) - 1
-    if len(repeated) == 2 and sum(variances):
+    if len(repeated) == 2 and any(variances):
         weights = (v**2 / (len(side.values) - 1) for v, side in zip(variances, (a, b), strict=True))
         freedom = sum(variances) ** 2 / sum(weights)
     t = _T[max(listed for listed in _T if listed <= max(freedom, 1))]

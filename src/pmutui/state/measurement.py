@@ -37,7 +37,7 @@ class Measurement:
     program: str
     selection: Selection
     conditions: Conditions = field(default_factory=dict)
-    ending: RunEnded = RunEnded("not run")
+    ending: RunEnded = field(default_factory=lambda: RunEnded("not run"))
     output: str = ""
     warnings: list[str] = field(default_factory=list)
     passes: int = 1

@@ -18,6 +18,7 @@ from pmutui.state.records import (
 from pmutui.text import byte_size
 
 HISTORY = 120
+INTERVALS_PER_POINT = 5
 LONGEST_OUTPUT = 16 << 20
 
 
@@ -83,6 +84,26 @@ class Scope:
         return name in self.tallies and self.tallies[name].cycles_wanted < self.cycles
 
 
+class Trend:
+    """A ratio over time. One interval is too short to read, so each point covers several."""
+
+    def __init__(self) -> None:
+        self.points: deque[float] = deque(maxlen=HISTORY)
+        self._above: deque[float] = deque(maxlen=INTERVALS_PER_POINT)
+        self._below: deque[float] = deque(maxlen=INTERVALS_PER_POINT)
+        self._added = 0
+
+    def add(self, above: float, below: float) -> None:
+        self._above.append(above)
+        self._below.append(below)
+        if (total := sum(self._below)) <= 0:
+            return
+        if self._added % INTERVALS_PER_POINT:
+            self.points.pop()
+        self.points.append(max(sum(self._above), 0) / total)
+        self._added += 1
+
+
 class RunState:
     def __init__(self, started: RunStarted) -> None:
         self.program = started.program
@@ -92,7 +113,7 @@ class RunState:
         self.whole = Scope()
         self.regions: dict[str, Scope] = {}
         # Per second for an event, and the value itself for a metric.
-        self.history: dict[str, deque[float]] = {}
+        self.history: dict[str, Trend] = {}
         self.time = 0.0
         self.overflows_lost = 0
         self.ending: RunEnded | None = None
@@ -116,11 +137,12 @@ class RunState:
         if seconds <= 0:
             return
         counts = record.whole.counts
-        points: dict[str, float | None] = {n: max(c, 0) / seconds for n, c in counts.items()}
-        points |= {metric.name: metric.of(counts) for metric in self.selection.metrics}
-        for name, point in points.items():
-            if point is not None:
-                self.history.setdefault(name, deque(maxlen=HISTORY)).append(point)
+        for name, count in counts.items():
+            self.history.setdefault(name, Trend()).add(count, seconds)
+        for metric in self.selection.metrics:
+            above, below = counts.get(metric.numerator), counts.get(metric.denominator)
+            if above is not None and below is not None:
+                self.history.setdefault(metric.name, Trend()).add(metric.scale * above, below)
 
 
 class RunRecorder:

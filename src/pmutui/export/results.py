@@ -1,0 +1,65 @@
+"""The results of `stat` and `compare`, in whichever format is asked for."""
+
+from collections.abc import Mapping, Sequence
+
+from pmutui.export import cases, json_documents, junit, lava, perf, tidy_csv, words
+from pmutui.export.json_documents import Fields
+from pmutui.state.comparison import Comparison
+from pmutui.state.measurement import Measurement
+from pmutui.state.outcome import Outcome
+from pmutui.text import printable
+
+FORMATS = ("text", "json", "csv", "junit", "lava")
+PERF_FORMATS = ("perf-csv", "perf-json")
+
+
+def stat(
+    outcomes: Sequence[Outcome[Measurement]],
+    format_name: str,
+    separator: str = ",",
+    streamed: Mapping[str, Fields] | None = None,
+) -> str:
+    results = [outcome.value for outcome in outcomes if outcome.value]
+    match format_name:
+        case "json":
+            return json_documents.document(outcomes, json_documents.stat, streamed)
+        case "perf-csv":
+            return "".join(perf.csv(result, separator) for result in results)
+        case "perf-json":
+            return "".join(map(perf.json_lines, results))
+        case "csv":
+            return tidy_csv.stat(outcomes)
+        case "junit":
+            return junit.report(cases.of_stat(outcomes))
+        case "lava":
+            return lava.report(cases.of_stat(outcomes))
+    return "\n".join(_stat_text(o.title, o.value) for o in outcomes if o.value)
+
+
+def _stat_text(title: str, result: Measurement) -> str:
+    lines = [f"{title}: {result.program} {result.ending.summary}; {words.method(result)}"]
+    lines += [f"  | {line}" for line in printable(result.output).splitlines()]
+    lines += [f"  {row}" for row in words.stat_rows(result)]
+    lines += [f"  note: {warning}" for warning in result.warnings]
+    return "\n".join(lines) + "\n"
+
+
+def compare(
+    outcomes: Sequence[Outcome[Comparison]], format_name: str, limit: float | None = None
+) -> str:
+    match format_name:
+        case "json":
+            return json_documents.document(outcomes, json_documents.compare)
+        case "csv":
+            return tidy_csv.compare(outcomes)
+        case "junit":
+            return junit.report(cases.of_compare(outcomes, limit))
+        case "lava":
+            return lava.report(cases.of_compare(outcomes, limit))
+    return "\n".join(_compare_text(o.title, o.value) for o in outcomes if o.value)
+
+
+def _compare_text(title: str, comparison: Comparison) -> str:
+    lines = [f"{title}: {words.sides(comparison)}"]
+    lines += [f"  {row}" for row, _ in words.comparison_rows(comparison)]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,57 @@
+"""The one table of commands. It feeds the keys, the footer, the help, the palette and the docs."""
+
+from dataclasses import dataclass
+
+VIEWS = ("Counters", "Program", "Caches", "Compare", "Console")
+_KEY_NAMES = {"[": "left_square_bracket", "]": "right_square_bracket", "?": "question_mark"}
+_KEY_NAMES |= {":": "colon", "Ctrl-]": "ctrl+right_square_bracket", "Enter": "enter"}
+
+
+@dataclass(frozen=True)
+class Command:
+    key: str
+    name: str
+    help: str
+    action: str
+    # The views whose footer lists it.
+    featured: tuple[str, ...] = ()
+    only_in: str | None = None
+    arguments: tuple[object, ...] = ()
+
+    @property
+    def binding_key(self) -> str:
+        return _KEY_NAMES.get(self.key, self.key)
+
+
+_LIVE = ("Counters", "Program", "Caches")
+
+COMMANDS = (
+    Command("e", "events", "Choose the events to count", "pick_events", _LIVE),
+    Command("l", "load", "Load and run a program", "load", _LIVE),
+    Command("r", "run", "Rebuild the program and run it again", "run", _LIVE),
+    Command("c", "compare", "Compare two programs", "compare", ("Compare",)),
+    Command("m", "measure", "Measure the program with exact runs", "measure", ("Compare",)),
+    Command("p", "pin", "Pin the latest result as the baseline", "pin", ("Compare",)),
+    Command("x", "save", "Save the results to a file", "save", ("Compare",)),
+    Command("s", "stop", "Stop the program", "stop", (*_LIVE, "Compare")),
+    Command("o", "overflows", "Set the overflow period and event", "overflows"),
+    Command("d", "conditions", "Switch caches, prediction and the like", "conditions"),
+    Command("w", "watch", "Run again whenever the program's files change", "watch"),
+    Command("Enter", "type", "Take over U-Boot's prompt", "type", ("Console",), "Console"),
+    Command("Ctrl-]", "leave", "Leave U-Boot and go back to measuring", "leave", (), "Console"),
+    Command("R", "reset", "Reset, after asking", "power", ("Console",), arguments=("reset",)),
+    Command("P", "power on", "Power on, after asking", "power", arguments=("power_on",)),
+    Command("O", "power off", "Power off, after asking", "power", arguments=("power_off",)),
+    Command("]", "board", "Select the next board", "step", VIEWS, arguments=(1,)),
+    Command("[", "previous board", "Select the previous board", "step", arguments=(-1,)),
+    Command("a", "all/one", "Act on all boards, or on the selected one", "toggle_all", VIEWS),
+    Command("t", "exact", "Show exact totals, or rates", "toggle_exact", ("Counters", "Program")),
+    Command("space", "freeze", "Freeze the numbers; boards keep running", "freeze", _LIVE),
+    *(
+        Command(str(number), view, f"Show the {view} view", "show", arguments=(view,))
+        for number, view in enumerate(VIEWS, 1)
+    ),
+    Command(":", "palette", "Search these commands and the themes", "command_palette"),
+    Command("?", "help", "List the keys", "help"),
+    Command("q", "quit", "Quit, and let go of every board", "quit"),
+)

@@ -1,0 +1,51 @@
+"""What every dialog shares, and the two that only tell or ask."""
+
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Static
+
+from pmutui.ui.panel import Painter, Panel
+
+
+class Dialog(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
+
+    def box(self, title: str, keys: str, contents: Iterable[Widget]) -> Vertical:
+        box = Vertical(*contents, classes="box")
+        box.border_title, box.border_subtitle = Content(title), Content(keys)
+        return box
+
+
+class Question(Dialog):
+    """Only `y` agrees, so that a stray Enter switches no board off."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree"), Binding("n", "dismiss")]
+
+    def __init__(self, title: str, question: str, agreed: Callable[[], None]) -> None:
+        super().__init__()
+        self._heading, self._question, self._agreed = title, question, agreed
+
+    def compose(self) -> ComposeResult:
+        yield self.box(self._heading, "y yes  n no", [Static(Content(self._question))])
+
+    def action_agree(self) -> None:
+        self._agreed()
+        self.dismiss()
+
+
+class Sheet(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "dismiss")]
+
+    def __init__(self, painter: Painter) -> None:
+        super().__init__()
+        self._painter = painter
+
+    def compose(self) -> ComposeResult:
+        yield Panel(self._painter, "sheet")

@@ -1,0 +1,61 @@
+"""A few lines to fill in. A mistake is explained in place, and nothing typed is lost."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.suggester import Suggester
+from textual.widgets import Input, Label, Static
+
+from pmutui.errors import InputError
+from pmutui.text import printable
+from pmutui.ui.dialogs.dialog import Dialog
+
+Answers = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    value: str = ""
+    hint: str = ""
+    suggester: Suggester | None = None
+
+
+class Form(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next"),
+        Binding("up", "app.focus_previous"),
+    ]
+
+    def __init__(
+        self, title: str, fields: Sequence[Field], submit: Callable[[Answers], None], note: str = ""
+    ) -> None:
+        super().__init__()
+        self._heading, self._fields, self._submit, self._note = title, fields, submit, note
+
+    def compose(self) -> ComposeResult:
+        rows = [
+            Horizontal(
+                Label(field.label),
+                Input(field.value, field.hint, suggester=field.suggester, compact=True),
+            )
+            for field in self._fields
+        ]
+        note = Static(Content(self._note), id="note")
+        yield self.box(self._heading, "Enter confirms  Esc cancels", [*rows, note])
+
+    def on_input_submitted(self) -> None:
+        typed = zip(self._fields, self.query(Input), strict=True)
+        try:
+            self._submit({field.label: entry.value.strip() for field, entry in typed})
+        except InputError as error:
+            self.query_one("#note", Static).add_class("error").update(
+                Content(printable(str(error)))
+            )
+        else:
+            self.dismiss()

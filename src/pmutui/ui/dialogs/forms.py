@@ -1,0 +1,145 @@
+"""The console's forms: what each asks, and what it does with the answers."""
+
+import dataclasses
+import glob
+import shlex
+from collections.abc import Callable
+
+from textual.suggester import Suggester
+
+from pmutui.arm import conditions
+from pmutui.arm.metrics import Vocabulary
+from pmutui.program.sources import Compiler, Workload, payloads, split_words
+from pmutui.session.exact import MOST_REPEATS
+from pmutui.session.run import LONGEST_PERIOD
+from pmutui.text import real_number, whole_number
+from pmutui.ui.desk import Desk
+from pmutui.ui.dialogs.form import Answers, Field, Form
+
+_PROGRAM_HINT = "a static ELF, a C file or a payload"
+
+
+class ProgramSuggester(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        files = sorted(glob.iglob(glob.escape(value) + "*"))  # noqa: PTH207 - keeps it as typed
+        return next((name for name in (*files, *payloads()) if name.startswith(value)), None)
+
+
+def _program(label: str, value: str) -> Field:
+    return Field(label, value, _PROGRAM_HINT, ProgramSuggester())
+
+
+def _workload_fields(workload: Workload) -> list[Field]:
+    return [
+        Field("arguments", shlex.join(workload.arguments)),
+        Field("functions", shlex.join(workload.functions), "to count from entry to return"),
+        Field("input files", shlex.join(workload.files), "that the program may read"),
+        Field("compiler", workload.compiler.command or "", "zig, or such as {triple}-gcc"),
+        Field("flags", workload.compiler.flags or "", "-O2"),
+    ]
+
+
+def _workload(answers: Answers, program: str, flags: str = "") -> Workload:
+    def words(label: str) -> tuple[str, ...]:
+        return tuple(split_words(answers[label], f"the {label}"))
+
+    compiler = Compiler(answers["compiler"] or None, flags or answers["flags"] or None)
+    return Workload(program, words("arguments"), words("input files"), words("functions"), compiler)
+
+
+def load(desk: Desk) -> Form:
+    return Form(
+        f"Load and run · {desk.target_names}",
+        [_program("program", desk.workload.program), *_workload_fields(desk.workload)],
+        lambda answers: desk.load(_workload(answers, answers["program"])),
+        "\n".join(usage.partition(":")[0] for usage in payloads().values()),
+    )
+
+
+def _method_fields(desk: Desk) -> list[Field]:
+    method = desk.method
+    return [
+        Field("repeats", str(method.repeats)),
+        Field("warm-up runs", str(method.warmups)),
+        Field("timeout", f"{method.timeout:g}" if method.timeout else "", "seconds, or none"),
+    ]
+
+
+def _take_method(desk: Desk, answers: Answers) -> None:
+    desk.method = dataclasses.replace(
+        desk.method,
+        repeats=whole_number(answers["repeats"], 1, MOST_REPEATS),
+        warmups=whole_number(answers["warm-up runs"], 0, 1000),
+        timeout=real_number(answers["timeout"]) if answers["timeout"] else None,
+    )
+
+
+def measure(desk: Desk, started: Callable[[], None]) -> Form:
+    def submit(answers: Answers) -> None:
+        _take_method(desk, answers)
+        desk.measure()
+        started()
+
+    note = "Exact runs of the loaded program, which must end by itself. s stops them."
+    return Form(f"Measure · {desk.target_names}", _method_fields(desk), submit, note)
+
+
+def compare(desk: Desk, started: Callable[[], None]) -> Form:
+    def submit(answers: Answers) -> None:
+        _take_method(desk, answers)
+        a = _workload(answers, answers["program A"])
+        b = _workload(answers, answers["program B"] or a.program, answers["flags of B"])
+        desk.compare(a, b, conditions.parse(answers["switches of B"]))
+        started()
+
+    fields = [
+        _program("program A", desk.workload.program),
+        Field("program B", "", "the same as A", ProgramSuggester()),
+        *_workload_fields(desk.workload),
+        Field("flags of B", "", "the same as A's"),
+        Field("switches of B", "", "such as dcache=off"),
+        *_method_fields(desk),
+    ]
+    return Form(f"Compare · {desk.target_names}", fields, submit)
+
+
+def overflows(desk: Desk) -> Form:
+    def submit(answers: Answers) -> None:
+        period = whole_number(answers["period"] or "0", 0, LONGEST_PERIOD)
+        Vocabulary({}, {}).check(answers["event"])
+        desk.change(period=period, overflow_event=answers["event"])
+
+    settings = desk.current.settings
+    fields = [
+        Field("period", f"{settings.period:,}" if settings.period else "", "such as 100M, or none"),
+        Field("event", settings.overflow_event),
+    ]
+    note = "An interrupt after every so many events. It takes effect at once."
+    return Form(f"Overflows · {desk.target_names}", fields, submit, note)
+
+
+def switches(desk: Desk) -> Form:
+    def submit(answers: Answers) -> None:
+        typed = [f"{name}={answers[name]}" for name in conditions.SWITCHES if answers[name]]
+        wanted = conditions.parse(",".join(typed))
+        for supervisor in desk.targets:
+            if supervisor.state.facts:
+                supervisor.state.facts.switchboard.check(wanted)
+        cold = conditions.truth("cold start", answers["cold start"] or "off")
+        desk.change(conditions=wanted, cold=cold)
+
+    settings, state = desk.current.settings, desk.current.state
+    read_back = state.run.conditions if state.run else {}
+    fields = []
+    for name in conditions.SWITCHES:
+        hint = state.facts.switchboard.refusal(name) if state.facts else ""
+        if name in read_back:
+            hint = f"{'on' if read_back[name] else 'off'} in the last run"
+        value = {True: "on", False: "off", None: ""}[settings.conditions.get(name)]
+        fields.append(Field(name, value, hint or "on or off"))
+    fields.append(Field("cold start", "on" * settings.cold, "on empties the caches first"))
+    note = "Type on or off. They apply from the next run."
+    return Form(f"Conditions · {desk.target_names}", fields, submit, note)

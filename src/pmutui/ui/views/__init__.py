@@ -1,0 +1,1 @@
+"""What each view paints: functions from the desk to lines of text."""

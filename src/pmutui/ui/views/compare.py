@@ -1,0 +1,47 @@
+"""Each board's latest result, against its baseline if it has one."""
+
+from pmutui.export import words
+from pmutui.state.board import BoardState
+from pmutui.state.comparison import Comparison
+from pmutui.state.records import Phase
+from pmutui.ui.desk import Desk
+from pmutui.ui.lines import Line, Picture, Role, wrapped
+from pmutui.ui.views import boards
+
+_VERDICTS: dict[str, Role] = {"more": "bad", "less": "good", "same": "plain", "": "dim"}
+_HOW = (
+    "c  compares two programs, in turn on each board\n"
+    "m  measures the loaded program with exact runs\n"
+    "p  pins the latest result as the baseline for later runs"
+)
+
+
+def paint(desk: Desk, width: int, height: int) -> Picture:
+    lines: list[Line] = []
+    cursor = None
+    for index, board in enumerate(desk.boards):
+        busy = board.status.phase not in (Phase.READY, Phase.RUNNING)
+        if board.latest or busy or board.problem:
+            cursor = len(lines) if index == desk.selected else cursor
+            status = boards.status(board) if busy else ()
+            lines.append([*boards.name_and_source(desk, index), ("  ", "plain"), *status])
+            lines += [*wrapped(board.problem, width, "bad"), *_result(board, width), ()]
+    return Picture("Compare", lines or wrapped(_HOW, width, "accent"), cursor=cursor)
+
+
+def _result(board: BoardState, width: int) -> list[Line]:
+    latest, baseline = board.latest, board.baseline
+    if not latest:
+        return []
+    rows: list[Line]
+    if baseline and baseline is not latest:
+        comparison = Comparison(baseline, latest)
+        summary, warnings = words.sides(comparison), comparison.warnings()
+        rows = [[(row, _VERDICTS[verdict])] for row, verdict in words.comparison_rows(comparison)]
+    else:
+        pinned = "pinned as the baseline" if baseline else "p pins it as the baseline"
+        summary = f"{latest.program} {latest.ending.summary}; {words.method(latest)}; {pinned}"
+        warnings = latest.warnings
+        rows = [[(row, "plain")] for row in words.stat_rows(latest)]
+    notes = (line for text in warnings for line in wrapped(f"warning: {text}", width, "warning"))
+    return [*wrapped(summary, width, "dim"), *notes, *rows]

@@ -1,0 +1,102 @@
+"""The live table: boards as columns, and events as rows."""
+
+from collections.abc import Sequence
+
+from pmutui.arm.events import CYCLES
+from pmutui.export.words import label
+from pmutui.state.board import BoardState
+from pmutui.text import plural, short_number
+from pmutui.ui.desk import Desk
+from pmutui.ui.lines import Line, Picture, Role, Span, fit, left, sparkline, spread, wrapped
+from pmutui.ui.views import boards, rack, readings
+from pmutui.ui.views.readings import Reading
+
+_GAP = 2
+_NARROWEST, _WIDEST = 16, 56
+_RATE_WIDTH, _TOTAL_WIDTH = 10, 10
+# From this width, a total goes beside its rate instead of under it.
+_ROOMY = 30
+_MOST_REGIONS = 32
+
+
+def paint(desk: Desk, width: int, height: int) -> Picture:
+    states = desk.boards
+    selections = [desk.selection(index) for index in range(len(states))]
+    names = readings.row_names(selections)
+    name_width = min(max((len(name) for name in names), default=0), width // 4)
+    name_width = max(name_width, 14)
+    column = min((width - name_width) // max(len(states), 1) - _GAP, _WIDEST)
+    if column < _NARROWEST:
+        return rack.paint(desk, names, width, height)
+
+    def row(title: Span, cells: Sequence[Line]) -> Line:
+        spans = [(left(title[0], name_width), title[1])]
+        for cell in cells:
+            spans += [(" " * _GAP, "plain"), *fit(cell, column)]
+        return spans
+
+    heading = [
+        row(("", "plain"), [boards.name_and_source(desk, i) for i in range(len(states))]),
+        row(("", "plain"), [boards.description(state) for state in states]),
+        row(("", "plain"), [boards.status(state) for state in states]),
+        *boards.troubles(desk, width, most=2)[: max(height // 3, 2)],
+    ]
+    lines: list[Line] = []
+    seen: list[Reading] = []
+    for name in names:
+        found = [readings.read(*pair, name) for pair in zip(states, selections, strict=True)]
+        is_event = any(selection.event(name) for selection in selections)
+        cells = [_cell(reading, column, desk.shows_exact) for reading in found]
+        lines.append(row((label(name), "plain" if is_event else "accent"), cells))
+        events = (selection.event(name) for selection in selections)
+        has_totals = any(event and event.code is not None for event in events)
+        if column < _ROOMY and has_totals and not desk.shows_exact:
+            lines.append(row(("  total", "dim"), [_total(reading, column) for reading in found]))
+        seen += found
+    regions = dict.fromkeys(name for state in states if state.run for name in state.run.regions)
+    if regions:
+        lines.append([(left("regions", name_width + _GAP) + "calls, and share of cycles", "dim")])
+    for name in list(regions)[:_MOST_REGIONS]:
+        lines.append(row((f"  {name}", "plain"), [_region(s, name, column) for s in states]))
+    for reason in dict.fromkeys(r.unsupported for r in seen if len(r.unsupported) > column):
+        lines += wrapped(f"unsupported: {reason}", width, "dim")
+    if not any(state.run for state in states) and not desk.workload.program:
+        lines += [(), *wrapped("Press l to load a program, or ? for help.", width, "accent")]
+    title = "Counters · exact totals" if desk.shows_exact else "Counters · rate and total"
+    return Picture(title, lines, heading, readings.legend(seen))
+
+
+def _cell(reading: Reading, width: int, exact: bool) -> Line:
+    if reading.unsupported:
+        reason = reading.unsupported if len(reading.unsupported) <= width else "unsupported"
+        return [(reason.rjust(width), "dim")]
+    if not reading.total:
+        return [("–".rjust(width), "dim")]
+    stale = readings.MARK_STALE in reading.marks
+    role: Role = "dim" if stale else "strong"
+    numbers: list[Span]
+    if exact or not reading.now:
+        shown = reading.exact if len(reading.exact) <= width else reading.total
+        numbers = [(shown.rjust(min(width, 2 * _TOTAL_WIDTH)), role)]
+    else:
+        numbers = [(reading.now.rjust(_RATE_WIDTH), role)]
+        if width >= _ROOMY:
+            numbers.append((reading.total.rjust(_TOTAL_WIDTH), "dim"))
+    room = width - sum(len(text) for text, _ in numbers)
+    return [(sparkline(reading.history, room), "dim" if stale else "graph"), *numbers]
+
+
+def _total(reading: Reading, width: int) -> Line:
+    return [(reading.total.rjust(width - len("/s")) if reading.now else "", "dim")]
+
+
+def _region(board: BoardState, name: str, width: int) -> Line:
+    run = board.run
+    if not run or name not in run.regions:
+        return [("–".rjust(width), "dim")]
+    region = run.regions[name]
+    cycles = region.value(CYCLES)
+    share = (region.cycles if cycles is None else cycles) / max(run.whole.cycles, 1)
+    calls = plural(region.calls, "call") if region.calls < 1e5 else short_number(region.calls)
+    role: Role = "dim" if board.is_stale else "plain"
+    return spread([(calls.rjust(width - 8), "dim")], [(f"{share:.1%}", role)], width)

@@ -1,0 +1,25 @@
+"""Overflow interrupts and notable moments of all boards."""
+
+from pmutui.state.board import Entry
+from pmutui.text import one_line
+from pmutui.ui.desk import Desk
+from pmutui.ui.lines import Lazy, Line, Picture, Role, left, spread
+
+
+def paint(desk: Desk, width: int, height: int) -> Picture:
+    name_width = min(max((len(board.name) for board in desk.boards), default=0), 16)
+
+    def line(entry: Entry) -> Line:
+        time = "" if entry.time is None else f"{entry.time:.2f}"
+        role: Role = "bad" if entry.is_error else "plain" if entry.key else "accent"
+        start: Line = [
+            (f"{time:>7} ", "dim"),
+            (left(entry.board, name_width) + " ", "strong"),
+            (one_line(entry.text), role),
+        ]
+        return spread(start, [(f" ×{entry.count:,}" if entry.count > 1 else "", "dim")], width)
+
+    overflows = sum(board.overflows for board in desk.boards)
+    lost = sum(board.run.overflows_lost for board in desk.boards if board.run)
+    legend = f"{overflows:,} overflows, {lost:,} lost" if overflows or lost else "o sets a period"
+    return Picture("Overflows and interrupts", Lazy(desk.entries, line), legend=legend)
