@@ -13,24 +13,28 @@ NAMED void unprobed(void)
     __asm__ volatile("");
 }
 
-/* A call that the compiler saves no registers around. */
-#define CALL(function) __asm__ volatile("bl " #function ::"X"(function) : "lr")
+#define BEGIN PMUTUI_ARGUMENT PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
+#define END PMUTUI_CALL(PMUTUI_END_CALL) "\n\t"
 
-/* `name` is already in a register, so that nothing but the markers is counted. */
-#define MEASURE(label, work) \
-    for (int call = 0; call < CALLS; call++) { \
-        const char *name = label, *inner = "inner"; \
-        __asm__ volatile("" : "+r"(name), "+r"(inner)); \
-        pmu_begin(name); \
-        work; \
-        pmu_end(); \
-    }
+/* One statement, so that the compiler can schedule nothing of its own between the markers. */
+#define MEASURE(name, work) \
+    for (int call = 0; call < CALLS; call++) \
+        __asm__ volatile(BEGIN work "\n\t" END \
+                         : \
+                         : "r"(name), "r"("inner"), "X"(probed), "X"(unprobed) \
+                         : PMUTUI_CLOBBERS, "lr")
+
+#ifdef __aarch64__
+#define BEGIN_INNER "mov x0, %1\n\t" PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
+#else
+#define BEGIN_INNER "mov r0, %1\n\t" PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
+#endif
 
 int main(void)
 {
-    MEASURE("empty", )
-    MEASURE("around markers", pmu_begin(inner); pmu_end())
-    MEASURE("around a probe", CALL(probed))
-    MEASURE("around a call", CALL(unprobed))
+    MEASURE("empty", "");
+    MEASURE("around markers", BEGIN_INNER END);
+    MEASURE("around a probe", "bl probed");
+    MEASURE("around a call", "bl unprobed");
     return 0;
 }

@@ -85,7 +85,7 @@ def stat_rows(result: Measurement) -> list[str]:
 def comparison_rows(comparison: Comparison) -> list[tuple[str, str]]:
     """Each line, and its verdict if it has one."""
     selection, notes = comparison.b.selection, comparison.b.notes()
-    rows, verdicts = [["", "A", "B", "change", f"{CONFIDENCE_PERCENT}% interval", ""]], [""]
+    rows, verdicts = [["", "A", "B", "change", f"at {CONFIDENCE_PERCENT}%", ""]], [""]
     for scope in (None, *comparison.regions):
         if scope is not None:
             calls = (side.calls.get(scope, 0) for side in (comparison.a, comparison.b))
@@ -95,7 +95,7 @@ def comparison_rows(comparison: Comparison) -> list[tuple[str, str]]:
             indented = "  " * (scope is not None) + label(name)
             if change := comparison.change(scope, name):
                 span = change.interval_percent
-                interval = f"{span[0]:+.2f} to {span[1]:+.2f}" if span else "none"
+                interval = f"±{(span[1] - span[0]) / 2:.2f}%" if span else ""
                 values = [
                     MARK_SCALED * (name in side.shares) + number(selection, name, value)
                     for side, value in ((comparison.a, change.a), (comparison.b, change.b))

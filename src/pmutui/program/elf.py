@@ -114,7 +114,7 @@ def _parse(name: str, data: bytes) -> Program:
     ]
     loads = [header for header in headers if header.p_type == "PT_LOAD" and header.p_memsz]
     ends = [elf[f"e_{t}off"] + elf[f"e_{t}num"] * elf[f"e_{t}entsize"] for t in ("ph", "sh")]
-    needed = max(*ends, *(header.p_offset + header.p_filesz for header in loads))
+    needed = max(*ends, *(load.p_offset + load.p_filesz for load in loads if load.p_filesz))
     if needed > len(data):
         raise InputError(f"{name} is truncated: it has {len(data):,} of {needed:,} bytes.")
     if any(header.p_type == "PT_INTERP" for header in headers):

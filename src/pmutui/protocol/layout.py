@@ -62,7 +62,7 @@ def c_declaration(layout: type[Layout]) -> str:
     formats = fixed.format[1:]
     lines += [f"    {_C_TYPES[kind]} {name};" for kind, name in zip(formats, names, strict=True)]
     if has_data:
-        lines.append("    uint8_t data[];")
+        lines.append(f"    uint8_t data[{'' if names else 0}];")
     lines += ["};", f'_Static_assert(sizeof(struct {tag}) == {fixed.size}, "{tag} has padding");']
     return "\n".join(lines)
 

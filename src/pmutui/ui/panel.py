@@ -22,6 +22,7 @@ class Panel(ScrollView, can_focus=True):
         """A panel that `follows` keeps its last line in sight until it is scrolled away."""
         super().__init__(id=identifier)
         self._painter, self._follows = painter, follows
+        self._is_at_end = True
         self.picture = Picture()
         self._rows: list[Line] = []
         self._styles: dict[Role, Style] = {}
@@ -35,10 +36,9 @@ class Panel(ScrollView, can_focus=True):
             self.border_title = Content(self.picture.title)
         if self.picture.legend != before.legend:
             self.border_subtitle = Content(self.picture.legend)
-        was_at_end = self.scroll_y >= self.max_scroll_y
         self.virtual_size = Size(0, len(self.picture.heading) + len(self.picture.lines))
         room, cursor = height - len(self.picture.heading), self.picture.cursor
-        if self._follows and was_at_end:
+        if self._follows and self._is_at_end:
             self.scroll_y = self.scroll_target_y = self.max_scroll_y
         elif cursor is not None and cursor != before.cursor:
             self.scroll_y = self.scroll_target_y = min(
@@ -58,6 +58,7 @@ class Panel(ScrollView, can_focus=True):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
+        self._is_at_end = new_value >= self.max_scroll_y
         self._show_rows()
 
     def on_resize(self) -> None:

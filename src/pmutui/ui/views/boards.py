@@ -42,7 +42,7 @@ def status(board: BoardState) -> Line:
         return [(f"✗ {one_line(board.problem)}", "bad")]
     if now.phase is Phase.READY and ending:
         role: Role = "bad" if ending.exit_status else "plain"
-        return [(ending.summary.removeprefix("was "), role)]
+        return [(ending.summary.removeprefix("was ").replace("ed with status", ""), role)]
     return [(now.detail or now.phase.value, "accent" if now.detail else "plain")]
 
 

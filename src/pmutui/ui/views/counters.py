@@ -43,6 +43,7 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
     ]
     lines: list[Line] = []
     seen: list[Reading] = []
+    has_rates = any(state.run and not state.run.ending for state in states)
     for name in names:
         found = [readings.read(*pair, name) for pair in zip(states, selections, strict=True)]
         is_event = any(selection.event(name) for selection in selections)
@@ -50,7 +51,7 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
         lines.append(row((label(name), "plain" if is_event else "accent"), cells))
         events = (selection.event(name) for selection in selections)
         has_totals = any(event and event.code is not None for event in events)
-        if column < _ROOMY and has_totals and not desk.shows_exact:
+        if column < _ROOMY and has_totals and has_rates and not desk.shows_exact:
             lines.append(row(("  total", "dim"), [_total(reading, column) for reading in found]))
         seen += found
     regions = dict.fromkeys(name for state in states if state.run for name in state.run.regions)
@@ -62,7 +63,7 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
         lines += wrapped(f"unsupported: {reason}", width, "dim")
     if not any(state.run for state in states) and not desk.workload.program:
         lines += [(), *wrapped("Press l to load a program, or ? for help.", width, "accent")]
-    title = "Counters · exact totals" if desk.shows_exact else "Counters · rate and total"
+    title = f"Counters · {'rate and total' if has_rates and not desk.shows_exact else 'totals'}"
     return Picture(title, lines, heading, readings.legend(seen))
 
 

@@ -9,7 +9,7 @@ from pmutui.ui.lines import Line, Picture, Span, spread, width_of, wrapped
 _NAME = " pmutui "
 _MARKS = (
     "Rates are per second of the board's clock. Before a number: ~ a near equivalent was counted; "
-    "* scaled, as it took turns on a counter; + counted only since it was chosen; ? stale, as the "
+    "* scaled, as it took turns on a counter; ≥ counted only since it was chosen; ? stale, as the "
     "board stopped answering. Emulated and modelled boards say so beside their names."
 )
 

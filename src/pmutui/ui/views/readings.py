@@ -9,7 +9,7 @@ from pmutui.state.board import BoardState
 from pmutui.state.run import Scope
 from pmutui.text import short_number
 
-MARK_PARTIAL, MARK_STALE = "+", "?"
+MARK_PARTIAL, MARK_STALE = "≥", "?"
 _MEANINGS = {
     MARK_APPROXIMATE: "approximate",
     MARK_SCALED: "scaled",

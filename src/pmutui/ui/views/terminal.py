@@ -17,6 +17,8 @@ ESCAPE_KEY = "ctrl+right_square_bracket"
 _SCROLLING_KEYS = ("pageup", "pagedown")
 _SEQUENCES = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
 _SEQUENCES |= {"home": "\x01", "end": "\x05", "delete": "\x1b[3~", "backspace": "\b"}
+_SEQUENCES |= {"enter": "\r", "tab": "\t", "escape": "\x1b"}
+_SEQUENCES |= {f"ctrl+{chr(96 + code)}": chr(code) for code in range(1, 27)}
 _ROWS = 24
 
 

@@ -1,0 +1,49 @@
+import contextlib
+import os
+
+import pytest
+
+from pmutui.config import lab
+from pmutui.session import fleet
+from rig import sessions
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the long matrices")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_folders(tmp_path_factory):
+    """The cache is the user's, so that builds are kept. Settings and transcripts are not."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+async def targets():
+    """Emulated boards by profile, started once. An idle monitor costs nothing."""
+    boards = {}
+    async with contextlib.AsyncExitStack() as stack:
+
+        async def target(profile):
+            if profile not in boards:
+                (config,) = lab.choose(None, [profile])
+                boards[profile] = await stack.enter_async_context(sessions.opened(config))
+            return await fleet.connect(boards[profile])
+
+        yield target
+
+
+@pytest.fixture(params=["qemu-virt-a53", "qemu-virt-a15"])
+async def target(request, targets):
+    return await targets(request.param)

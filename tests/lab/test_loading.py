@@ -1,0 +1,164 @@
+"""Getting the monitor onto real U-Boot by each route, and through faults."""
+
+import asyncio
+import socket
+from pathlib import Path
+
+import pytest
+
+from pmutui.errors import BoardError
+from pmutui.program.sources import Builds, Workload
+from pmutui.session.live import LiveRun, LiveSettings
+from pmutui.state.records import Status
+from pmutui.state.run import RunRecorder
+from rig.faults import DatagramRelay, StreamRelay, corrupting, small_fifo
+from rig.machines import configure, machine, to_netconsole, type_at_uboot
+from rig.sessions import Log, connected, instructions, measure, opened
+from rig.tools import free_port, gcc, loop
+
+LENGTH = 100_000
+
+
+def methods(log):
+    details = (record.detail for record in log if isinstance(record, Status))
+    return list(dict.fromkeys(d.split()[-1] for d in details if d.startswith("monitor by")))
+
+
+@pytest.mark.parametrize("loader", ["kermit", "mw"])
+async def test_a_chosen_loader(tmp_path, loader):
+    log = Log()
+    async with (
+        machine("arm") as board,
+        connected(
+            configure(tmp_path, profile=board.profile, console=board.console, loader=loader), log
+        ) as target,
+    ):
+        assert await instructions(target, loop("arm", LENGTH)) == LENGTH
+    assert methods(log) == [loader]
+
+
+@pytest.mark.parametrize(("served", "used"), [(True, ["tftp"]), (False, ["tftp", "ymodem"])])
+async def test_tftp_is_preferred_and_its_failure_is_survived(tmp_path, served, used):
+    log = Log()
+    async with machine(network=True) as board:
+        folder = board.folder if served else tmp_path
+        network = {"tftp_folder": str(folder), "board_ip": "10.0.2.15", "host_ip": "10.0.2.2"}
+        async with connected(configure(tmp_path, console=board.console, **network), log) as target:
+            assert await instructions(target, loop("aarch64", LENGTH)) == LENGTH
+        assert "not defined" in await type_at_uboot(board.port, "printenv ipaddr")
+        assert not list(folder.glob("*.img"))
+    assert methods(log) == used
+
+
+async def test_uboot_is_left_as_it_was_found(tmp_path):
+    async with machine() as board, StreamRelay(board.port) as relay:
+        before = await type_at_uboot(board.port, "printenv")
+        async with connected(configure(tmp_path, console=relay.console)) as target:
+            await measure(target, "matmul", 4)
+        relay.cut()
+        assert await type_at_uboot(board.port, "printenv") == before
+    assert b"saveenv" not in relay.sent
+    assert relay.received.count(b"XIP Standalone Program") == 1
+
+
+async def test_a_running_monitor_is_adopted(tmp_path):
+    log = Log()
+    async with machine() as board:
+        config = configure(tmp_path, console=board.console)
+        async with opened(config) as first:
+            live = LiveRun(Builds(Workload("phases", ("0",))), LiveSettings(), Log().append)
+            await live.start(await first.connect())
+            await first.disconnect()
+        async with connected(config, log) as target:
+            assert await instructions(target, loop("aarch64", LENGTH)) == LENGTH
+    assert methods(log) == []
+
+
+async def test_only_changed_blocks_travel_and_compressed(tmp_path):
+    original = Path(gcc("libc.c", "arm")).read_bytes()
+    Path("program").write_bytes(original)
+    async with machine("arm") as board, StreamRelay(board.port) as relay:
+        config = configure(tmp_path, profile=board.profile, console=relay.console)
+        async with connected(config) as target:
+
+            async def cost():
+                relay.sent.clear()
+                return (await measure(target, "program")).output, len(relay.sent)
+
+            (_, first), (_, again) = await cost(), await cost()
+            Path("program").write_bytes(original.replace(b"median %d", b"MIDDLE %d"))
+            output, changed = await cost()
+    assert output.startswith("MIDDLE")
+    assert again < 1500 and again < changed < 4000 and 100_000 < first < len(original) * 0.8
+
+
+async def totals(config, log=None):
+    async with connected(config, log) as target:
+        recorder = RunRecorder()
+        live = LiveRun(Builds(Workload("matmul", ("96", "40"))), LiveSettings(), recorder.fold)
+        await live.start(target)
+        await live.follow(interval=0.02)
+    run = recorder.run
+    regions = {name: (r.calls, r.value("instructions")) for name, r in run.regions.items()}
+    return run.whole.value("instructions"), regions, recorder.output, run.ending.exit_status
+
+
+@pytest.fixture(scope="module")
+async def clean_totals(tmp_path_factory):
+    return await totals(configure(tmp_path_factory.mktemp("clean")))
+
+
+SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 9))]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_one_byte_in_a_thousand_corrupted(tmp_path, clean_totals, seed):
+    log = Log()
+    async with machine() as board, StreamRelay(board.port, corrupting(0.001, seed)) as relay:
+        assert await totals(configure(tmp_path, console=relay.console), log) == clean_totals
+    assert log.resent > 10
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_datagrams_dropped_duplicated_and_reordered(tmp_path, clean_totals, seed):
+    log, port = Log(), free_port(socket.SOCK_DGRAM)
+    async with machine(network=True) as board:
+        with DatagramRelay(board.udp_port, port, 0.05, seed) as relay:
+            await to_netconsole(board, relay.port)
+            console = f"netconsole://127.0.0.1:{relay.port}?listen=127.0.0.1:{port}"
+            assert await totals(configure(tmp_path, console=console), log) == clean_totals
+    assert log.resent > 10 and relay.faults > 100
+
+
+async def test_a_sixteen_byte_fifo(tmp_path):
+    log = Log()
+    async with machine() as board, StreamRelay(board.port, small_fifo()) as relay:
+        async with connected(configure(tmp_path, console=relay.console), log) as target:
+            assert await instructions(target, loop("aarch64", LENGTH)) == LENGTH
+    assert "short bursts" in log.notices
+
+
+async def test_code_that_did_not_arrive_is_never_started(tmp_path):
+    async with machine() as board, StreamRelay(board.port) as relay:
+
+        def die_in_the_load(data, to_board):
+            if len(relay.sent) > 8000:
+                asyncio.get_running_loop().call_soon(relay.cut)
+            return data
+
+        relay.tamper = die_in_the_load
+        config = configure(tmp_path, console=relay.console)
+        with pytest.raises(BoardError):
+            async with connected(config):
+                pass
+        assert b"bootm" not in relay.sent
+        relay.tamper = lambda data, to_board: data
+        async with connected(config) as target:
+            assert await instructions(target, loop("aarch64", LENGTH)) == LENGTH
+
+
+async def test_ram_that_uboot_uses_is_refused(tmp_path):
+    config = configure(tmp_path, ram_base="0x50000000", ram_size="256M")
+    with pytest.raises(BoardError, match="not free RAM"):
+        async with connected(config):
+            pass

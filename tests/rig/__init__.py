@@ -1,0 +1,1 @@
+"""Real parts to test against, and the faults to put between them."""

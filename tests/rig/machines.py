@@ -1,0 +1,106 @@
+"""QEMU boards that pmutui did not start, standing in for hardware on a bench."""
+
+import asyncio
+import contextlib
+import json
+import socket
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from pmutui.arm.architecture import Architecture
+from pmutui.config import lab
+from pmutui.emulation import qemu
+from rig.tools import free_port, need, server, until
+
+_CORES = {
+    "aarch64": ("virt,gic-version=2", "cortex-a53", "qemu_arm64", "qemu-virt-a53"),
+    "arm": ("virt,highmem=off", "cortex-a15", "qemu_arm", "qemu-virt-a15"),
+}
+
+
+@dataclass
+class Machine:
+    profile: str
+    port: int
+    udp_port: int
+    folder: Path
+    pty: str = ""
+
+    @property
+    def console(self):
+        return f"tcp://127.0.0.1:{self.port}"
+
+    async def command(self, name):
+        reader, writer = await asyncio.open_unix_connection(self.folder / "qmp")
+        await reader.readline()
+        for word in ("qmp_capabilities", name):
+            writer.write(json.dumps({"execute": word}).encode())
+            while "return" not in (reply := json.loads(await reader.readline())):
+                pass
+        writer.close()
+        return reply["return"]
+
+    async def reset(self):
+        await self.command("system_reset")
+
+
+@contextlib.asynccontextmanager
+async def machine(architecture="aarch64", serial="tcp", network=False, options="", uboot=None):
+    kind, cpu, build, profile = _CORES[architecture]
+    if network:
+        uboot = qemu.netconsole_uboot(Architecture(architecture))
+        assert uboot.exists(), "run scripts/build-netconsole-uboot qemu_arm64 qemu_arm"
+    with tempfile.TemporaryDirectory() as name:
+        made = Machine(profile, free_port(), free_port(socket.SOCK_DGRAM), Path(name))
+        command = [need(f"qemu-system-{architecture}"), "-M", kind + options, "-cpu", cpu]
+        command += ["-bios", uboot or f"/usr/lib/u-boot/{build}/u-boot.bin", "-m", "512"]
+        command += ["-icount", "shift=2", "-nodefaults", "-display", "none"]
+        command += ["-qmp", f"unix:{name}/qmp,server=on,wait=off"]
+        tcp = f"tcp:127.0.0.1:{made.port},server=on,wait=off,nodelay=on"
+        command += ["-serial", tcp if serial == "tcp" else "pty"]
+        if network:
+            forward = f"hostfwd=udp:127.0.0.1:{made.udp_port}-10.0.2.15:6666"
+            command += ["-netdev", f"user,id=net,ipv6=off,tftp={name},{forward}"]
+            command += ["-device", "virtio-net-device,netdev=net"]
+        async with server(["nice", "-n5", *command]):
+            await until((made.folder / "qmp").exists)
+            if serial == "pty":
+                devices = await made.command("query-chardev")
+                (made.pty,) = (d["filename"][4:] for d in devices if d["filename"][:4] == "pty:")
+            yield made
+
+
+def lab_file(folder, **boards):
+    path = Path(folder) / "lab.yaml"
+    path.write_text(json.dumps({"boards": boards}))
+    return path
+
+
+def configure(folder, name="bench", **keys):
+    (config,) = lab.load(lab_file(folder, **{name: {"profile": "qemu-virt-a53"} | keys}))
+    return config
+
+
+async def type_at_uboot(port, line, then=b"=> "):
+    """Stops any countdown, types a line as a person would, and returns what was printed."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    try:
+        async with asyncio.timeout(60):
+            while True:
+                writer.write(b"\x03")
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(reader.readuntil(b"<INTERRUPT>\r\n=> "), 0.3)
+                    break
+            writer.write(line.encode() + b"\r")
+            await reader.readuntil(line.encode() + b"\r\n")
+            return (await reader.readuntil(then)).decode() if then else ""
+    finally:
+        writer.close()
+        await writer.wait_closed()
+
+
+async def to_netconsole(board, host_port):
+    settings = f"setenv ipaddr 10.0.2.15;setenv ncip 10.0.2.2;setenv ncoutport {host_port}"
+    streams = "setenv stdout nc;setenv stderr nc;setenv stdin nc"
+    await type_at_uboot(board.port, f"{settings};{streams}", then=None)

@@ -1,0 +1,95 @@
+"""The console under a pilot, and in a real pty."""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+import struct
+import termios
+
+import pyte
+
+from pmutui import processes
+from pmutui.program.sources import Workload
+from pmutui.session.live import LiveSettings
+from pmutui.ui.app import PmutuiApp
+from pmutui.ui.desk import Desk
+from rig.tools import until
+
+
+class Sitting:
+    def __init__(self, desk, pilot):
+        self.desk, self.pilot, self.app = desk, pilot, pilot.app
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def fill(self, *values):
+        """Types over a form's fields in turn, leaving those given as None, and confirms."""
+        for value in values:
+            if value is not None:
+                self.app.focused.value = value
+            await self.press("down")
+        await self.press("enter")
+
+    async def shows(self, *words, seconds=60):
+        try:
+            await until(lambda: all(word in self.text for word in words), seconds)
+        except AssertionError:
+            raise AssertionError(f"{words} is not on the screen:\n{self.text}") from None
+
+
+@contextlib.asynccontextmanager
+async def sitting(configs, workload=None, size=(160, 45), **settings):
+    desk = Desk(LiveSettings(**settings), workload or Workload(""))
+    desk.open(configs)
+    try:
+        async with PmutuiApp(desk).run_test(size=size, notifications=True) as pilot:
+            yield Sitting(desk, pilot)
+    finally:
+        await desk.close()
+
+
+class Pty:
+    def __init__(self, columns, rows):
+        self.ours, self.theirs = os.openpty()
+        fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+        self.raw = bytearray()
+        self._screen, self._fed = pyte.Screen(columns, rows), 0
+        self._stream = pyte.ByteStream(self._screen)
+
+    @property
+    def text(self):
+        self._stream.feed(bytes(self.raw[self._fed :]))
+        self._fed = len(self.raw)
+        return "\n".join(self._screen.display)
+
+    def type(self, keys):
+        os.write(self.ours, keys.encode())
+
+    async def shows(self, words, times=1):
+        try:
+            await until(lambda: self.text.count(words) >= times)
+        except AssertionError:
+            raise AssertionError(f"{words} is not on the screen:\n{self.text}") from None
+
+
+@contextlib.asynccontextmanager
+async def in_pty(command, size=(100, 30), **options):
+    pty, loop = Pty(*size), asyncio.get_running_loop()
+    loop.add_reader(pty.ours, lambda: pty.raw.extend(os.read(pty.ours, 1 << 16)))
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), pty.theirs)
+    terminal = {"TERM": "xterm-256color", "COLUMNS": str(size[0]), "LINES": str(size[1])}
+    environment = os.environ | terminal | options.pop("env", {})
+    pty.process = await processes.start(command, env=environment, **streams, **options)
+    try:
+        yield pty
+    finally:
+        await processes.end(pty.process)
+        loop.remove_reader(pty.ours)
+        os.close(pty.ours)
+        os.close(pty.theirs)

@@ -1,0 +1,58 @@
+"""Short ways to measure on a board, from inside the test's own process."""
+
+import contextlib
+
+from pmutui.program.sources import Builds, Compiler, Workload
+from pmutui.session import exact, fleet
+from pmutui.session.board import Board
+from pmutui.session.exact import Method, Subject
+from pmutui.state.records import Notice, Resent
+
+
+class Log(list):
+    @property
+    def resent(self):
+        return sum(isinstance(record, Resent) for record in self)
+
+    @property
+    def notices(self):
+        return " ".join(record.text for record in self if isinstance(record, Notice))
+
+
+@contextlib.asynccontextmanager
+async def opened(config, log=None):
+    board = Board(config, (Log() if log is None else log).append)
+    try:
+        yield board
+    finally:
+        await board.close()
+
+
+@contextlib.asynccontextmanager
+async def connected(config, log=None):
+    async with opened(config, log) as board:
+        yield await fleet.connect(board)
+
+
+def subject(program, *arguments, functions=(), files=(), flags=None, conditions=None):
+    workload = Workload(
+        program, tuple(map(str, arguments)), files, functions, Compiler(None, flags)
+    )
+    return Subject(Builds(workload), conditions or {})
+
+
+async def measure(target, program, *arguments, method=None, **options):
+    (result,) = await exact.measure(
+        target, [subject(program, *arguments, **options)], method or Method()
+    )
+    return result
+
+
+async def instructions(target, program, *arguments):
+    result = await measure(target, program, *arguments)
+    assert result.succeeded, result.ending
+    return result.count(None, "instructions")
+
+
+def architecture(target):
+    return target.facts.architecture.value
