@@ -43,8 +43,8 @@ async def lrzsz(relay):
 
 
 async def run():
-    async with machine() as board, StreamRelay(board.port, baud=115200) as relay:
-        await type_at_uboot(relay.port, "version")
+    # Without -icount, U-Boot's waits take as long as they would on a board.
+    async with machine(icount=False) as board, StreamRelay(board.port, baud=115200) as relay:
         theirs, their_data = await lrzsz(relay)
         config = configure(".", console=relay.console)
         async with opened(configure(".", "warming")) as other:

@@ -7,6 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from textual.events import Key
+
 from benchmarks import Figure
 from pmutui import locations
 from pmutui.emulation import demo
@@ -34,12 +36,12 @@ async def event_changes():
         await console.press("e", *"sw_incr")
         for _ in range(15):
             began = time.monotonic()
-            pressing = asyncio.create_task(console.press("enter"))
+            # The pilot's own key presses wait for the process to fall idle.
+            console.app.post_message(Key("enter", None))
             await until(lambda: all("sw_incr" in board.run.history for board in boards))
             painted = console.app._painted_at
             await until(lambda painted=painted: console.app._painted_at > painted)
             yield time.monotonic() - began
-            await pressing
             await console.press("enter")
             await until(lambda: not any("sw_incr" in board.run.history for board in boards))
 

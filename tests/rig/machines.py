@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import socket
+import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +47,9 @@ class Machine:
 
 
 @contextlib.asynccontextmanager
-async def machine(architecture="aarch64", serial="tcp", network=False, options="", uboot=None):
+async def machine(
+    architecture="aarch64", serial="tcp", network=False, options="", uboot=None, icount=True
+):
     kind, cpu, build, profile = _CORES[architecture]
     if network:
         uboot = qemu.netconsole_uboot(Architecture(architecture))
@@ -55,7 +58,7 @@ async def machine(architecture="aarch64", serial="tcp", network=False, options="
         made = Machine(profile, free_port(), free_port(socket.SOCK_DGRAM), Path(name))
         command = [need(f"qemu-system-{architecture}"), "-M", kind + options, "-cpu", cpu]
         command += ["-bios", uboot or f"/usr/lib/u-boot/{build}/u-boot.bin", "-m", "512"]
-        command += ["-icount", "shift=2", "-nodefaults", "-display", "none"]
+        command += ["-icount", "shift=2"] * icount + ["-nodefaults", "-display", "none"]
         command += ["-qmp", f"unix:{name}/qmp,server=on,wait=off"]
         tcp = f"tcp:127.0.0.1:{made.port},server=on,wait=off,nodelay=on"
         command += ["-serial", tcp if serial == "tcp" else "pty"]
@@ -63,7 +66,7 @@ async def machine(architecture="aarch64", serial="tcp", network=False, options="
             forward = f"hostfwd=udp:127.0.0.1:{made.udp_port}-10.0.2.15:6666"
             command += ["-netdev", f"user,id=net,ipv6=off,tftp={name},{forward}"]
             command += ["-device", "virtio-net-device,netdev=net"]
-        async with server(["nice", "-n5", *command]):
+        async with server(["nice", "-n5", *command], stderr=subprocess.DEVNULL):
             await until((made.folder / "qmp").exists)
             if serial == "pty":
                 devices = await made.command("query-chardev")

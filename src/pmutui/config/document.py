@@ -28,6 +28,8 @@ class Value:
 
     def fail(self, complaint: str) -> NoReturn:
         key = f" {one_line(self.key)}:" if self.key else ""
+        if "\xa0" in self.key or (self.is_scalar and "\xa0" in self.node.value):
+            complaint += " It has a non-breaking space, as text pasted from a web page does."
         raise InputError(f"{self.file}:{self.line}:{key} {complaint}")
 
     @property

@@ -18,7 +18,7 @@ MOST_BOARDS = 256
 HIGHEST_UBOOT_PORT = 32767
 POWER_KEYS = ("power_on", "power_off", "reset")
 _BOARD_NAME = re.compile(r"\w[\w.+-]{0,39}")
-_KEYS = (
+KEYS = (
     "profile",
     "console",
     *POWER_KEYS,
@@ -98,7 +98,7 @@ def _console(value: Value) -> Console:
 def _board(name: str, value: Value) -> BoardConfig:
     if not _BOARD_NAME.fullmatch(name):
         value.fail("a board's name is up to 40 letters, digits and . _ + -")
-    fields = value.fields([*_KEYS, *profiles.READERS], required=["profile"])
+    fields = value.fields([*KEYS, *profiles.READERS], required=["profile"])
     overrides = {key: field for key, field in fields.items() if key in profiles.READERS}
     profile = profiles.load(profiles.find(fields["profile"]), overrides)
     if "console" not in fields and not profile.emulator:

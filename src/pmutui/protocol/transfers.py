@@ -10,8 +10,11 @@ from abc import ABC, abstractmethod
 from enum import Enum, auto
 
 _SOH, _STX, _EOT, _ACK, _NAK, _CAN = b"\x01", b"\x02", b"\x04", b"\x06", b"\x15", b"\x18"
-# Enough to finish any block that U-Boot is half way through, and then to cancel either protocol.
-CANCEL = _CAN * 1040 + b"\x03" * 3
+
+
+def cancellation(short_blocks: bool) -> bytes:
+    """Enough to finish any block that U-Boot is half way through, and then to cancel."""
+    return _CAN * (140 if short_blocks else 1040) + b"\x03" * 3
 
 
 class Answer(Enum):

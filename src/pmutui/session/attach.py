@@ -100,8 +100,8 @@ async def attach(
             keys, wait = b"", _PROBE_OTHERWISE + 3 * wire.latency
             if watch.booting:
                 keys, wait = watch.key or b"", _PROBE_WHILE_BOOTING
-            elif now - heard > _STUCK_SECONDS and not wire.datagrams and not expect_boot:
-                keys, wait = transfers.CANCEL, _PAUSE_SECONDS
+            elif now - heard > _STUCK_SECONDS and not expect_boot:
+                keys, wait = transfers.cancellation(wire.datagrams), _PAUSE_SECONDS
             await wire.write(keys + CTRL_C)
             watch.since_probe, next_probe = "", now + wait
         elif watch.booting:

@@ -21,7 +21,6 @@ LONGEST_PERIOD = 1 << 31
 _USER_ONLY = 1 << 31
 # Counters are read at least this often, so that none can gain 2^32 unseen.
 _WRAP_GUARD_MS = 500
-_POLLED_LINK_MS = 20
 _LIVE_BACKLOG = 4096
 _HEARTBEAT_SECONDS = 5
 
@@ -58,7 +57,6 @@ class Run:
         sctlr_set, sctlr_clear = switchboard.sctlr_changes(options.conditions)
         auxiliary_set, auxiliary_clear = switchboard.auxiliary_changes(options.conditions)
         prefetcher, functions = switchboard.prefetcher, self._resident.functions.values()
-        polled = options.live and target.link_is_polled
         command = messages.Run(
             entry=self._resident.program.entry,
             stack=image.stack_pointer,
@@ -73,7 +71,7 @@ class Run:
             identifier=self.identifier,
             flags=options.conditions.get("fp", True) * RunFlag.FP | options.cold * RunFlag.COLD,
             file_count=self._resident.file_count,
-            tick_ms=_POLLED_LINK_MS if polled else _WRAP_GUARD_MS,
+            tick_ms=(options.live and target.poll_ms) or _WRAP_GUARD_MS,
             backlog=_LIVE_BACKLOG if options.live else Limit.BACKLOG,
             data=struct.pack(f"<{len(functions)}Q", *functions),
         )

@@ -27,7 +27,7 @@ class UnknownCommandError(BoardError):
 class Shell:
     def __init__(self, wire: Wire, prompt: str, boot_text: str) -> None:
         self.wire, self.prompt, self.boot_text = wire, prompt, boot_text
-        self._in_step = True
+        self.in_step = True
 
     async def _read(
         self,
@@ -61,7 +61,7 @@ class Shell:
             )
             if self._at_prompt(text):
                 await self._read(lambda _: False, 0.02)
-                self._in_step = True
+                self.in_step = True
                 return
         raise SilenceError("U-Boot has stopped answering.")
 
@@ -70,9 +70,9 @@ class Shell:
         assert len(line) <= uboot_text.LONGEST_LINE, "U-Boot would run a truncated line"
         for attempt in range(ATTEMPTS):
             await self._read(lambda _: False, 0)
-            if not self._in_step:
+            if not self.in_step:
                 await self.resynchronise()
-            self._in_step = False
+            self.in_step = False
             if self.wire.datagrams:
                 await self.wire.write(f"{line}\n".encode())
                 return
@@ -99,7 +99,7 @@ class Shell:
     ) -> str:
         """The output up to the next prompt, or whatever came before a silence."""
         text = await self._read(self._finished, seconds + self.wire.patience(80), longest, banner)
-        self._in_step = self._finished(text)
+        self.in_step = self._finished(text)
         return text
 
     def _finished(self, text: str) -> bool:

@@ -82,9 +82,10 @@ class Target:
         self.monitor, self.identity, self.facts = monitor, identity, facts
         self.emit = monitor.wire.emit
         profile = config.profile
-        self.link_is_polled = monitor.wire.datagrams or not (profile.uart and profile.uart_irq)
-        # An emulator's half second between looks at a polled link can take many of the host's.
-        self.patience = 20 if self.link_is_polled and config.profile.emulator else SILENT_SECONDS
+        polled = monitor.wire.datagrams or not (profile.uart and profile.uart_irq)
+        # How often a live run looks at a link that has no interrupt. Emulated time runs slowly.
+        self.poll_ms = (5 if profile.emulator else 20) if polled else 0
+        self.patience = 20 if polled and profile.emulator else SILENT_SECONDS
         self.last_run = identity.last_run
         self.plan = MemoryPlan(identity.ram_base, identity.store_base, identity.monitor_base)
         self._mapped: Resident | None = None

@@ -1,0 +1,33 @@
+"""The manual keeps up with the tables that the product is built from."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from pmutui.cli import arguments
+from pmutui.config import lab, profiles
+from pmutui.ui.commands import COMMANDS
+
+ROOT = Path(__file__).parent.parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_keys_are_those_of_the_command_table():
+    table = "".join(f"| `{command.key}` | {command.help} |\n" for command in COMMANDS)
+    assert table in (ROOT / "docs/console.md").read_text(), f"Paste in:\n{table}"
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [("lab.md", [*profiles.READERS, *lab.KEYS]), ("commands.md", arguments.COMMANDS)],
+)
+def test_every_name_is_described(page, names):
+    text = (ROOT / "docs" / page).read_text()
+    assert [name for name in names if not re.search(rf"`{name}\b|  {name}:", text)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
