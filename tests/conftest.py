@@ -44,6 +44,11 @@ async def targets():
         yield target
 
 
-@pytest.fixture(params=["qemu-virt-a53", "qemu-virt-a15"])
+@pytest.fixture(params=["qemu-virt-a53", "qemu-virt-a15"], ids=["a53", "a15"])
 async def target(request, targets):
+    return await targets(request.param)
+
+
+@pytest.fixture(params=["model-a53", "model-panda", "model-arm11"])
+async def modelled(request, targets):
     return await targets(request.param)

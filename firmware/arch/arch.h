@@ -9,6 +9,8 @@
 #define SCTLR_DATA_CACHE (1u << 2)
 #define SCTLR_INSTRUCTION_CACHE (1u << 12)
 
+#define STATUS_FIQ_MASKED (1u << 6)
+
 struct trap {
     enum { TRAP_INTERRUPT, TRAP_SYSCALL, TRAP_FAULT } kind;
     enum ending ending;
@@ -17,22 +19,30 @@ struct trap {
 
 /* Set when the monitor has stepped over an undefined instruction of its own, which makes it
  * safe to try a register that a core may lack. */
-extern volatile bool cpu_skipped_instruction;
+extern volatile uint32_t cpu_skipped_instruction;
 
-bool cpu_has_timer(void);
+bool cpu_has_generic_timer(void);
+bool cpu_has_pmu_filters(void);
+/* The exception level that U-Boot runs at. Hyp mode is 2. */
+uint32_t cpu_entry_level(void);
+bool cpu_is_secure(void);
 void cpu_identify(struct identity *identity);
 uint64_t cpu_cache_size_register(uint32_t selector);
 
 /* The two worlds differ in vectors, page tables and control registers. */
 void cpu_take_over(void);
+void cpu_give_back(void);
 void cpu_switch_to_uboot(void);
 void cpu_switch_to_monitor(void);
 int cpu_call_uboot(uintptr_t argument, uintptr_t function, uintptr_t global_data);
 bool cpu_returns_small_constant(uintptr_t function);
 
-/* Runs the program, unprivileged, until its next exception. */
+/* Runs the program, unprivileged, until an exception that is not just a sample. */
 struct trap cpu_run(struct context *context);
 void cpu_reset_context(struct context *context);
+uintptr_t cpu_program_status(void);
+void cpu_save_fp(struct fp_state *state);
+void cpu_load_fp(const struct fp_state *state);
 void cpu_jump(struct context *context, uintptr_t address);
 
 void cpu_apply_conditions(const struct run *run, struct start_record *read_back);
@@ -50,17 +60,24 @@ bool mmu_set_page(uintptr_t address, uintptr_t physical, uint32_t flags);
 uint32_t mmu_page_flags(uintptr_t address);
 void mmu_flush(void);
 
-static inline void cpu_synchronise(void)
+#if __ARM_ARCH == 6
+#define BARRIER(instruction, operands) __asm__ volatile("mcr p15, 0, %0, " operands ::"r"(0) : "memory")
+#else
+#define BARRIER(instruction, operands) __asm__ volatile(instruction ::: "memory")
+#endif
+
+ALWAYS_INLINE void cpu_synchronise(void)
 {
-    __asm__ volatile("isb" ::: "memory");
+    BARRIER("isb", "c7, c5, 4");
 }
 
 static inline void cpu_complete_accesses(void)
 {
-    __asm__ volatile("dsb sy" ::: "memory");
+    BARRIER("dsb sy", "c7, c10, 4");
 }
 
 static inline void cpu_wait_for_interrupt(void)
 {
-    __asm__ volatile("dsb sy\n wfi" ::: "memory");
+    cpu_complete_accesses();
+    BARRIER("wfi", "c7, c0, 4");
 }

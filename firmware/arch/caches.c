@@ -1,8 +1,10 @@
+#include "drivers.h"
 #include "world.h"
 
 void cpu_clean_data(const void *start, size_t size)
 {
-    uintptr_t line = 4u << (READ_REGISTER(CTR) >> 16 & 15), end = (uintptr_t)start + size;
+    uintptr_t line = __ARM_ARCH == 6 ? 32 : 4u << (READ_REGISTER(CTR) >> 16 & 15);
+    uintptr_t end = (uintptr_t)start + size;
     for (uintptr_t address = (uintptr_t)start & ~(line - 1); address < end; address += line)
         clean_data_line(address);
     cpu_complete_accesses();
@@ -32,6 +34,7 @@ void cpu_publish_instruction(const void *instruction)
 void cpu_empty_caches(void)
 {
     flush_data_caches();
+    outer_cache_empty();
     mmu_flush();
     forget_all_code();
 }

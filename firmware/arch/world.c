@@ -1,31 +1,64 @@
 /* Switching between U-Boot's control registers, the monitor's, and those of a run. */
 #include "world.h"
 
-volatile bool cpu_skipped_instruction;
+#include "boot.h"
+
+volatile uint32_t cpu_skipped_instruction;
 
 static struct world uboot, idle, current;
+static bool is_with_uboot;
 static struct {
     enum auxiliary which;
     uint64_t inherited;
-    bool changed;
 } auxiliary;
 
 void cpu_take_over(void)
 {
+    levels_init();
     world_save(&uboot);
     world_prepare(&idle, &uboot);
     current = idle;
+    is_with_uboot = true;
     cpu_switch_to_monitor();
+    levels_allow_counting();
+}
+
+void cpu_give_back(void)
+{
+    levels_restore_counting();
+    cpu_switch_to_uboot();
 }
 
 void cpu_switch_to_uboot(void)
 {
-    world_load(&uboot);
+    if (cpu_entry_level() > 1)
+        levels_rise();
+    else
+        world_load(&uboot);
+    is_with_uboot = true;
 }
 
 void cpu_switch_to_monitor(void)
 {
-    world_load(&current);
+    bool drops = is_with_uboot && cpu_entry_level() > 1;
+    is_with_uboot = false;
+    if (drops)
+        levels_drop(&current);
+    else
+        world_load(&current);
+}
+
+/* Firmware that grants these registers grants them to U-Boot's level. */
+static uint64_t change_auxiliary(uint64_t clear, uint64_t set)
+{
+    if (auxiliary.which == AUXILIARY_NONE)
+        return 0;
+    cpu_switch_to_uboot();
+    uint64_t before = auxiliary_read(auxiliary.which), wanted = (before & ~clear) | set;
+    if (wanted != before)
+        auxiliary_write(auxiliary.which, wanted);
+    cpu_switch_to_monitor();
+    return before;
 }
 
 void cpu_apply_conditions(const struct run *run, struct start_record *read_back)
@@ -37,23 +70,43 @@ void cpu_apply_conditions(const struct run *run, struct start_record *read_back)
         cpu_switch_to_monitor();
     }
     auxiliary.which = run->auxiliary;
-    auxiliary.inherited = auxiliary_read(auxiliary.which);
-    uint64_t wanted = (auxiliary.inherited & ~run->auxiliary_clear) | run->auxiliary_set;
-    auxiliary.changed = wanted != auxiliary.inherited;
-    if (auxiliary.changed)
-        auxiliary_write(auxiliary.which, wanted);
-
-    read_back->auxiliary = auxiliary_read(auxiliary.which);
+    auxiliary.inherited = change_auxiliary(run->auxiliary_clear, run->auxiliary_set);
+    read_back->auxiliary = change_auxiliary(0, 0);
     read_back->sctlr = READ_REGISTER(SCTLR);
     read_back->fp = fp_is_enabled();
 }
 
 void cpu_restore_conditions(void)
 {
-    if (auxiliary.changed)
-        auxiliary_write(auxiliary.which, auxiliary.inherited);
+    change_auxiliary(~0ull, auxiliary.inherited);
     if (current.sctlr != idle.sctlr || current.cpacr != idle.cpacr) {
         current = idle;
         cpu_switch_to_monitor();
     }
+}
+
+void cpu_save_fp(struct fp_state *state)
+{
+    if (fp_is_enabled())
+        fp_save(state);
+}
+
+void cpu_load_fp(const struct fp_state *state)
+{
+    if (fp_is_enabled())
+        fp_load(state);
+}
+
+void cpu_reset_context(struct context *context)
+{
+    static struct fp_state zeros;
+    memset(context, 0, sizeof *context);
+    context->status = cpu_program_status();
+    WRITE_REGISTER(THREAD_POINTER, 0);
+    cpu_load_fp(&zeros);
+}
+
+uintptr_t cpu_program_status(void)
+{
+    return boot.config.pmu_fiq ? USER_STATUS & ~STATUS_FIQ_MASKED : USER_STATUS;
 }

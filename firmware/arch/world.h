@@ -12,5 +12,22 @@ void flush_data_caches(void);
 
 void fp_enable(struct world *world, bool enabled);
 bool fp_is_enabled(void);
+void fp_save(struct fp_state *state);
+void fp_load(const struct fp_state *state);
 uint64_t auxiliary_read(enum auxiliary which);
 void auxiliary_write(enum auxiliary which, uint64_t value);
+
+/* Where U-Boot runs above the monitor's level. */
+void levels_init(void);
+void levels_drop(const struct world *monitor);
+void levels_rise(void);
+void levels_allow_counting(void);
+void levels_restore_counting(void);
+
+/* Writes `value` to a register, and leaves in it what the register held. */
+#define EXCHANGE(name, value)                                                                      \
+    do {                                                                                           \
+        uintptr_t held = READ_REGISTER(name);                                                      \
+        WRITE_REGISTER(name, value);                                                               \
+        value = held;                                                                              \
+    } while (0)

@@ -25,13 +25,21 @@ NAMED void unprobed(void)
                          : PMUTUI_CLOBBERS, "lr")
 
 #ifdef __aarch64__
+#define GETPID 172
 #define BEGIN_INNER "mov x0, %1\n\t" PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
 #else
+#define GETPID 20
 #define BEGIN_INNER "mov r0, %1\n\t" PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
 #endif
 
+/* A system call that does nothing, and the same instructions with no trap in them. */
+#define TRAP PMUTUI_CALL(GETPID)
+#define NO_TRAP PMUTUI_SEQUENCE(GETPID, "nop")
+
 int main(void)
 {
+    MEASURE("around a trap", TRAP);
+    MEASURE("around no trap", NO_TRAP);
     MEASURE("empty", "");
     MEASURE("around markers", BEGIN_INNER END);
     MEASURE("around a probe", "bl probed");

@@ -11,29 +11,61 @@ struct console {
     size_t (*write)(const char *text);
 };
 
-extern const struct console pl011_console, uboot_console;
+extern const struct console uart_console, uboot_console;
 
 /* Looks for U-Boot's jump table, given its global data and an address in its code. */
 bool uboot_console_find(uintptr_t uboot_data, uintptr_t uboot_code);
 
 #define IRQ_NONE 1023u
-enum priority { PRIORITY_PMU = 0x20, PRIORITY_OTHER = 0xa0 };
+
+struct controller {
+    void (*init)(void);
+    void (*release)(void);
+    /* The PMU's line is `urgent`: it outranks the others, and is an FIQ if the profile says so. */
+    void (*enable)(uint32_t irq, bool urgent);
+    void (*disable)(uint32_t irq);
+    uint32_t (*claim)(void);
+    void (*finish)(uint32_t irq);
+};
+
+extern const struct controller gic_controller, gicv3_controller, omap_controller,
+    bcm2835_controller, bcm2836_controller;
 
 void irq_init(void);
 void irq_release(void);
 /* Number 0 stands for a line that the board does not have. */
-void irq_enable(uint32_t irq, enum priority priority);
+void irq_enable(uint32_t irq, bool urgent);
 void irq_disable(uint32_t irq);
 uint32_t irq_claim(void);
 /* Ends the claimed interrupt, if there is one. */
 void irq_finish(void);
 
-void timer_init(void);
+struct timer {
+    /* False if the core lacks it. */
+    bool (*init)(void);
+    void (*release)(void);
+    uint64_t (*now)(void);
+    void (*set)(uint64_t deadline);
+    void (*stop)(void);
+};
+
+extern const struct timer generic_timer, global_timer, bcm2835_timer, omap_timer;
+
+bool timer_init(void);
 void timer_release(void);
+/* Whether its interrupt was seen to arrive. If not, nothing would end a wait. */
+bool timer_interrupts(void);
 uint32_t timer_hz(void);
 uint64_t timer_now(void);
 void timer_set(uint64_t deadline);
 void timer_stop(void);
+
+/* The PL310. Without one, these do nothing. */
+void outer_cache_init(void);
+void outer_cache_release(void);
+void outer_cache_count(bool counting);
+void outer_cache_add_counts(uint64_t *reads, uint64_t *hits);
+void outer_cache_empty(void);
 
 void watchdog_init(void);
 void watchdog_feed(void);

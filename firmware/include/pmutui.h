@@ -23,16 +23,18 @@
 #else
 
 #ifdef __aarch64__
-#define PMUTUI_CALL(number) "mov x8, #" PMUTUI_TEXT(number) "\n\tsvc #0"
+#define PMUTUI_SEQUENCE(number, trap) "mov x8, #" PMUTUI_TEXT(number) "\n\t" trap
 #define PMUTUI_ARGUMENT "mov x0, %0\n\t"
 #define PMUTUI_CLOBBERS "x0", "x8", "memory"
 #else
 /* r7 may be the frame pointer, which an asm statement cannot claim. */
-#define PMUTUI_CALL(number) \
-    "mov ip, r7\n\tmov r7, #" PMUTUI_TEXT(number) "\n\tsvc #0\n\tmov r7, ip"
+#define PMUTUI_SEQUENCE(number, trap) \
+    "mov ip, r7\n\tmov r7, #" PMUTUI_TEXT(number) "\n\t" trap "\n\tmov r7, ip"
 #define PMUTUI_ARGUMENT "mov r0, %0\n\t"
 #define PMUTUI_CLOBBERS "r0", "ip", "memory"
 #endif
+
+#define PMUTUI_CALL(number) PMUTUI_SEQUENCE(number, "svc #0")
 
 /* Bare statements: unoptimised compilers pad a do-while or an inline function with instructions. */
 #define pmu_begin(name) \

@@ -2,12 +2,14 @@
 
 #include "arch.h"
 #include "boot.h"
-#include "counters.h"
+#include "counting.h"
 #include "drivers.h"
 #include "inflate.h"
 #include "journal.h"
 #include "memory.h"
+#include "pmu.h"
 #include "program.h"
+#include "sampler.h"
 
 #define CACHE_LEVELS 7
 
@@ -55,7 +57,12 @@ static enum status hello(struct request *request)
     identity->last_run = program_identifier();
     identity->word_size = sizeof(uintptr_t);
     cpu_identify(identity);
-    counters_identify(identity);
+    pmu_identify(identity);
+    identity->level = cpu_entry_level();
+    identity->is_secure = cpu_is_secure();
+    identity->timer_interrupts = timer_interrupts();
+    identity->ticks = timer_now();
+    identity->sctlr = READ_REGISTER(SCTLR);
     read_cache_sizes(identity->clidr, (uint64_t *)identity->data);
     return STATUS_OK;
 }
@@ -120,7 +127,7 @@ static enum status map(struct request *request)
 
 static enum status configure(struct request *request)
 {
-    return program_configure(request->body, request->data_size / sizeof(struct counter_setting));
+    return program_configure(request->body, request->data_size / sizeof(uint32_t));
 }
 
 static enum status run(struct request *request)
@@ -143,8 +150,25 @@ static enum status poll(struct request *request)
 
 static enum status try_event(struct request *request)
 {
-    const struct try_event *command = request->body;
-    counters_try(command->event, reply_with(request, sizeof(struct trial)));
+    counters_try(request->body, reply_with(request, sizeof(struct trial)));
+    return STATUS_OK;
+}
+
+static enum status route(struct request *request)
+{
+    sampler_route(request->body);
+    return STATUS_OK;
+}
+
+static enum status touch(struct request *request)
+{
+    const struct touch *command = request->body;
+    uintptr_t address = memory_peek_device(command->address);
+    uint32_t *before = reply_with(request, sizeof *before);
+    *before = DEVICE32(address);
+    if (command->mask)
+        DEVICE32(address) = (*before & ~command->mask) | command->value;
+    cpu_complete_accesses();
     return STATUS_OK;
 }
 
@@ -165,6 +189,8 @@ static const struct {
     [CODE_POLL] = {poll, sizeof(struct poll), false},
     [CODE_STOP] = {stop, sizeof(struct stop), false},
     [CODE_TRY_EVENT] = {try_event, sizeof(struct try_event), true},
+    [CODE_ROUTE] = {route, sizeof(struct route), false},
+    [CODE_TOUCH] = {touch, sizeof(struct touch), false},
 };
 
 enum status commands_execute(const struct frame *command, struct frame *reply)

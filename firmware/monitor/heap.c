@@ -8,6 +8,7 @@
 #define MAP_FIXED 0x10
 #define MAP_ANONYMOUS 0x20
 #define MADV_DONTNEED 4
+#define MADV_COLD 20
 #define ANY_ACCESS (ACCESS_READ | ACCESS_WRITE | ACCESS_EXECUTE)
 
 /* 32-bit programs call mmap2, which takes its offset in pages. */
@@ -133,5 +134,7 @@ intptr_t sys_madvise(const uintptr_t *arguments)
     if (arguments[2] == MADV_DONTNEED && in_heap(address, size) &&
         memory_program_can(address, size, ACCESS_WRITE))
         memset((void *)address, 0, size);
+    if (arguments[2] == MADV_COLD)
+        cpu_empty_caches();
     return 0;
 }

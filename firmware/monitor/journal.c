@@ -34,8 +34,10 @@ bool journal_has_room_for_snapshot(void)
 
 static void append(const uint8_t *bytes, size_t size)
 {
-    while (size--)
-        ring[end++ % LIMIT_JOURNAL] = *bytes++;
+    size_t first = MIN(size, (size_t)LIMIT_JOURNAL - end % LIMIT_JOURNAL);
+    memcpy(ring + end % LIMIT_JOURNAL, bytes, first);
+    memcpy(ring, bytes + first, size - first);
+    end += size;
 }
 
 void journal_add(uint8_t code, const void *fixed, size_t fixed_size, const void *data, size_t size)

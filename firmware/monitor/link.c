@@ -127,7 +127,7 @@ void link_serve(void)
 
 bool link_is_polled(void)
 {
-    return !boot.config.uart_irq;
+    return !boot.config.uart_irq || !timer_interrupts();
 }
 
 bool link_expects_more(bool program_waits)
@@ -138,7 +138,7 @@ bool link_expects_more(bool program_waits)
 
 void link_init(void)
 {
-    console = boot.config.uart == UART_PL011 ? &pl011_console : &uboot_console;
+    console = boot.config.uart == UART_UBOOT ? &uboot_console : &uart_console;
     unsent = outgoing;
     if (console->init)
         console->init();

@@ -6,11 +6,12 @@
 #include "boot.h"
 #include "clock.h"
 #include "commands.h"
-#include "counters.h"
+#include "counting.h"
 #include "drivers.h"
 #include "link.h"
 #include "memory.h"
 #include "program.h"
+#include "sampler.h"
 
 /* How often an idle monitor wakes: for the watchdog, or to poll a link that has no interrupt. */
 #define IDLE_TICK_MS 250
@@ -28,8 +29,8 @@ static uint64_t next_tick(void)
 static void serve_interrupts(void)
 {
     for (uint32_t irq; (irq = irq_claim()) != IRQ_NONE; irq_finish()) {
-        if (irq == boot.config.pmu_irq)
-            program_check_overflows(false);
+        if (irq == sampler_irq())
+            program_check_counters();
         else if (irq == boot.config.timer_irq)
             timer_stop();
         else if (irq == boot.config.uart_irq)
@@ -39,7 +40,7 @@ static void serve_interrupts(void)
     }
     if (timer_now() >= next_tick()) {
         watchdog_feed();
-        program_check_overflows(true);
+        program_check_counters();
         link_serve();
         last_tick = timer_now();
     }
@@ -47,43 +48,47 @@ static void serve_interrupts(void)
         link_serve();
 }
 
-static void shut_down(void)
+static enum entry shut_down(enum entry result)
 {
     if (started) {
         counters_release();
         link_release();
+    }
+    /* After a fault in setting up, touching the devices again would only fault again. */
+    if (result != ENTRY_FAULT) {
         timer_release();
         irq_release();
     }
-    cpu_switch_to_uboot();
+    cpu_give_back();
+    return result;
 }
 
 static enum entry serve(void)
 {
     while (!commands_leaving()) {
+        program_prepare();
         timer_set(MIN(next_tick(), program_wake_time()));
         if (!program_run_until_interrupt()) {
             if (program_needs_host())
                 link_call_host();
             timer_set(MIN(next_tick(), program_wake_time()));
-            cpu_wait_for_interrupt();
+            if (timer_interrupts())
+                cpu_wait_for_interrupt();
         }
         serve_interrupts();
     }
-    shut_down();
-    return ENTRY_LEFT;
+    return shut_down(ENTRY_LEFT);
 }
 
 enum entry monitor_main(uintptr_t uboot_data, uintptr_t uboot_code)
 {
-    if (!cpu_has_timer())
-        return ENTRY_NO_TIMER;
     if (boot.config.uart == UART_UBOOT && !uboot_console_find(uboot_data, uboot_code))
         return ENTRY_NO_CONSOLE;
     memory_init();
     cpu_take_over();
     irq_init();
-    timer_init();
+    if (!timer_init())
+        return shut_down(ENTRY_NO_TIMER);
     watchdog_init();
     counters_init();
     link_init();
@@ -94,10 +99,8 @@ enum entry monitor_main(uintptr_t uboot_data, uintptr_t uboot_code)
 
 enum entry monitor_recover(uintptr_t pc, uintptr_t address)
 {
-    if (!started) {
-        shut_down();
-        return ENTRY_FAULT;
-    }
+    if (!started)
+        return shut_down(ENTRY_FAULT);
     irq_finish();
     program_end(ENDING_BUS_ERROR, address);
     link_report_fault(pc, address);

@@ -46,13 +46,21 @@ void memory_init(void)
     cpu_clean_data(monitor_start, image_end - monitor_start);
 }
 
-uintptr_t memory_map_device(uintptr_t physical, size_t size)
+uintptr_t memory_map_device(uint64_t physical, size_t size)
 {
     uintptr_t offset = physical % PAGE_SIZE, address = (uintptr_t)devices_start + devices_used;
     size = PAGE_ROUND_UP(offset + size);
     devices_used += size;
     memory_set(address, physical - offset, size, PAGE_PRESENT | PAGE_DEVICE);
     return address + offset;
+}
+
+uintptr_t memory_peek_device(uint64_t physical)
+{
+    uintptr_t offset = physical % PAGE_SIZE, page = (uintptr_t)devices_end - PAGE_SIZE;
+    memory_set(page, 0, PAGE_SIZE, 0);
+    memory_set(page, physical - offset, PAGE_SIZE, PAGE_PRESENT | PAGE_DEVICE);
+    return page + offset;
 }
 
 bool memory_in_ram(uint64_t address, uint64_t size)

@@ -10,7 +10,9 @@
 enum { PAGE_PRESENT = 8, PAGE_DEVICE = 16, PAGE_MONITOR_CODE = 32 };
 
 void memory_init(void);
-uintptr_t memory_map_device(uintptr_t physical, size_t size);
+uintptr_t memory_map_device(uint64_t physical, size_t size);
+/* Maps one page of a device, in place of the last one that was mapped this way. */
+uintptr_t memory_peek_device(uint64_t physical);
 
 /* Zeroed memory for a page table, aligned to its size, or NULL. */
 void *memory_allocate_table(size_t size);

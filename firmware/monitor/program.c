@@ -1,15 +1,21 @@
 #include "program.h"
 
+#include "alarm.h"
 #include "arch.h"
 #include "clock.h"
-#include "counters.h"
+#include "counting.h"
 #include "files.h"
 #include "heap.h"
 #include "journal.h"
 #include "memory.h"
+#include "pmu.h"
 #include "probes.h"
 #include "regions.h"
+#include "sampler.h"
 #include "syscalls.h"
+
+/* How often a board with no PMU interrupt looks for an overflow. */
+#define SAMPLING_TICK_MS 1
 
 static enum { IDLE, READY, SLEEPING, BLOCKED } state;
 static struct context context;
@@ -23,7 +29,7 @@ bool program_active(void)
 
 bool program_needs_host(void)
 {
-    return (state == IDLE || state == BLOCKED) && journal_unread();
+    return (state == IDLE || state == BLOCKED || sampler_needs_room()) && journal_unread();
 }
 
 uint32_t program_identifier(void)
@@ -33,7 +39,7 @@ uint32_t program_identifier(void)
 
 uint32_t program_tick_ms(void)
 {
-    return tick_ms;
+    return sampler_needs_polling() ? SAMPLING_TICK_MS : tick_ms;
 }
 
 uint64_t program_ticks(void)
@@ -43,6 +49,8 @@ uint64_t program_ticks(void)
 
 uint64_t program_wake_time(void)
 {
+    if (state == READY && alarm_due() != NEVER && !sampler_needs_room())
+        return start_time + alarm_due();
     return state == SLEEPING ? wake_time : NEVER;
 }
 
@@ -52,15 +60,18 @@ void program_sleep_until(uint64_t ticks)
     state = SLEEPING;
 }
 
-void program_check_overflows(bool polled)
+void program_check_counters(void)
 {
-    if (program_active())
-        counters_record_overflows(context.pc, program_ticks(), polled);
+    if (program_active()) {
+        sampler_poll(&context);
+        counters_update();
+    }
 }
 
 static void record_totals(void)
 {
-    program_check_overflows(true);
+    program_check_counters();
+    sampler_flush();
     regions_record();
     counters_record_totals(program_ticks());
 }
@@ -84,7 +95,7 @@ enum status program_configure(const struct configure *command, uint32_t counter_
     if (program_active() && !journal_has_room_for_snapshot())
         return STATUS_FULL;
     program_snapshot();
-    if (!counters_choose((const struct counter_setting *)command->data, counter_count))
+    if (!counters_choose(command, counter_count))
         return STATUS_BAD_DATA;
     epoch = command->epoch;
     if (program_active())
@@ -102,7 +113,9 @@ enum status program_start(const struct run *command, uint32_t function_count)
     files_reset(command->files, command->file_count);
     regions_reset(function_count);
     syscalls_reset();
+    alarm_reset();
     counters_reset();
+    sampler_reset(command->flags & RUN_FLAG_LOSSLESS);
     tick_ms = command->tick_ms;
     identifier = command->identifier;
 
@@ -126,7 +139,7 @@ void program_end(enum ending ending, uintptr_t detail)
         return;
     record_totals();
     state = IDLE;
-    counters_stop();
+    pmu_stop();
     struct end_record record = {context.pc, context.link, context.stack, detail, ending};
     JOURNAL_ADD(CODE_END_RECORD, record, NULL, 0);
     cpu_restore_conditions();
@@ -141,22 +154,36 @@ static void serve_syscall(void)
         state = BLOCKED;
 }
 
-bool program_run_until_interrupt(void)
+void program_prepare(void)
 {
     if (state == SLEEPING && timer_now() >= wake_time)
         state = READY;
     if (state == BLOCKED)
         serve_syscall();
-    while (state == READY) {
+    if (state == READY)
+        alarm_deliver(&context);
+}
+
+bool program_run_until_interrupt(void)
+{
+    while (state == READY && !sampler_needs_room()) {
+        uint64_t due = alarm_due();
+        outer_cache_count(true);
         struct trap trap = cpu_run(&context);
+        outer_cache_count(false);
         if (trap.kind == TRAP_INTERRUPT) {
-            totals[TALLY_INTERRUPTS]++;
+            if (sampler_is_full())
+                sampler_flush();
             return true;
         }
+        sampler_note_trap();
         if (trap.kind == TRAP_SYSCALL)
             serve_syscall();
-        else if (!probes_serve(&context))
+        else if (!probes_serve(&context) && !alarm_return(&context))
             program_end(trap.ending, trap.address);
+        /* The main loop sets the timer. */
+        if (alarm_due() != due)
+            return true;
     }
     return false;
 }

@@ -9,7 +9,10 @@ enum status program_start(const struct run *command, uint32_t function_count);
 /* These three do nothing unless a run is under way. */
 void program_end(enum ending ending, uintptr_t detail);
 void program_snapshot(void);
-void program_check_overflows(bool polled);
+void program_check_counters(void);
+
+/* Ends a wait that is over, and starts the handler of an alarm that is due. */
+void program_prepare(void);
 
 /* False if the program cannot go on for now: it has ended, sleeps or waits for the host. */
 bool program_run_until_interrupt(void);

@@ -1,5 +1,6 @@
 #include "syscalls.h"
 
+#include "alarm.h"
 #include "files.h"
 #include "heap.h"
 #include "journal.h"
@@ -111,7 +112,7 @@ static intptr_t sys_sched_getaffinity(const uintptr_t *arguments)
 
 static intptr_t sys_set_tls(const uintptr_t *arguments)
 {
-    WRITE_REGISTER(TPIDRURO, arguments[0]);
+    WRITE_REGISTER(THREAD_POINTER, arguments[0]);
     return 0;
 }
 
@@ -155,6 +156,9 @@ static const struct {
     {NUMBER(153, 43), sys_times},
     {NUMBER(101, 162), sys_nanosleep},
     {NUMBER(115, 265), sys_clock_nanosleep},
+    {NUMBER(103, 104), sys_setitimer},
+    {NUMBER(134, 174), sys_sigaction},
+    {NUMBER(135, 175), sys_sigprocmask},
     {NUMBER(93, 1), sys_exit},
     {NUMBER(94, 248), sys_exit},
     {NUMBER(129, 37), sys_kill},
@@ -195,8 +199,6 @@ static const struct {
     {NUMBER(98, 240), 0},           /* futex: with one thread there is nobody to wake */
     {NUMBER(124, 158), 0},          /* sched_yield */
     {NUMBER(132, 186), 0},          /* sigaltstack */
-    {NUMBER(134, 174), 0},          /* rt_sigaction */
-    {NUMBER(135, 175), 0},          /* rt_sigprocmask */
     {NUMBER(25, 221), 0},           /* fcntl */
     {NUMBER(78, 332), -ENOENT},     /* readlinkat */
     {NUMBER(216, 163), -ENOMEM},    /* mremap: realloc then copies */

@@ -13,6 +13,9 @@ unsigned long argument(int index, unsigned long otherwise);
 
 void *allocate(unsigned long size);
 void pause_microseconds(unsigned long microseconds);
+void empty_caches(void);
+/* From a timer interrupt. An interval of 0 stops it. */
+void call_every(unsigned long microseconds, void (*handler)(int));
 void print_result(const char *label, unsigned long value);
 _Noreturn void fail(const char *reason);
 

@@ -2,17 +2,22 @@
 
 #ifdef __aarch64__
 enum { WRITE = 64, EXIT = 93, NANOSLEEP = 101, BRK = 214 };
+enum { MADVISE = 233, SIGACTION = 134, SETITIMER = 103 };
 __asm__(".global _start\n.type _start, %function\n_start: mov x0, sp\n bl start\n");
 #define REGISTER(number) "x" #number
 #define CALL_REGISTER "x8"
 #else
 enum { WRITE = 4, EXIT = 1, NANOSLEEP = 162, BRK = 45 };
+enum { MADVISE = 220, SIGACTION = 174, SETITIMER = 104 };
 __asm__(".global _start\n.type _start, %function\n_start: mov r0, sp\n bl start\n");
 #define REGISTER(number) "r" #number
 #define CALL_REGISTER "r7"
 #endif
 
 #define BAD_USAGE 2
+#define SIGNAL_SET_SIZE 8
+#define SIGALRM 14
+#define MADV_COLD 20
 
 static long argument_count;
 static char **arguments;
@@ -23,7 +28,8 @@ static long system_call(long number, long first, long second, long third)
     register long a __asm__(REGISTER(0)) = first;
     register long b __asm__(REGISTER(1)) = second;
     register long c __asm__(REGISTER(2)) = third;
-    __asm__ volatile("svc #0" : "+r"(a) : "r"(call), "r"(b), "r"(c) : "memory");
+    register long d __asm__(REGISTER(3)) = SIGNAL_SET_SIZE; /* only rt_sigaction reads it */
+    __asm__ volatile("svc #0" : "+r"(a) : "r"(call), "r"(b), "r"(c), "r"(d) : "memory");
     return a;
 }
 
@@ -108,4 +114,19 @@ void pause_microseconds(unsigned long microseconds)
 {
     long time[2] = {microseconds / 1000000, microseconds % 1000000 * 1000};
     system_call(NANOSLEEP, (long)time, 0, 0);
+}
+
+void empty_caches(void)
+{
+    system_call(MADVISE, 0, 0, MADV_COLD);
+}
+
+void call_every(unsigned long microseconds, void (*handler)(int))
+{
+    static long action[5];
+    long seconds = microseconds / 1000000, rest = microseconds % 1000000;
+    long times[4] = {seconds, rest, seconds, rest};
+    action[0] = (long)handler;
+    system_call(SIGACTION, SIGALRM, (long)action, 0);
+    system_call(SETITIMER, 0, (long)times, 0);
 }

@@ -47,12 +47,14 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def whole_number(text: str, least: int, most: int) -> int:
-    """In decimal or hex, perhaps with K, M or G for thousands, millions or billions."""
-    match = re.fullmatch(r"(0x[0-9a-f]{1,16}|\d{1,20})([kmg]?)", re.sub("[_, ]", "", text.lower()))
+def whole_number(text: str, least: int, most: int, thousand: int = 1000) -> int:
+    """In decimal or hex, perhaps with K, M or G. For sizes, a thousand is 1024."""
+    match = re.fullmatch(
+        r"(0x[0-9a-f]{1,16}|\d{1,20})([kmg]?)(?:i?b)?", re.sub("[_, ]", "", text.lower())
+    )
     if match:
         number = int(match[1], 16 if match[1].startswith("0x") else 10)
-        number *= int(1000 ** " kmg".index(match[2] or " "))
+        number *= int(thousand ** " kmg".index(match[2] or " "))
         if least <= number <= most:
             return number
     raise InputError(f"'{one_line(text)}' is not a number from {least} to {most:,}")

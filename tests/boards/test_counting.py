@@ -6,29 +6,16 @@ import itertools
 import pytest
 
 from pmutui.errors import InputError
-from pmutui.program.sources import Builds, Workload
 from pmutui.session import exact
 from pmutui.session.exact import Method
-from pmutui.session.live import LiveRun, LiveSettings
+from pmutui.session.live import LiveSettings
+from pmutui.session.sampling import SampleSettings
 from pmutui.state.comparison import Comparison
-from pmutui.state.records import Counted, EventsChosen, Overflow
-from pmutui.state.run import RunRecorder
-from rig.sessions import Log, architecture, instructions, measure, subject
+from pmutui.state.records import Counted, EventsChosen, Samples
+from rig.sessions import architecture, instructions, measure, start_live, subject
 from rig.tools import gcc, loop, until, without_libc
 
 THREE = ["qemu-virt-a53", "qemu-virt-a72", "qemu-virt-a15"]
-
-
-async def start_live(target, program, *arguments, **settings):
-    log, recorder = Log(), RunRecorder()
-
-    def emit(record):
-        log.append(record)
-        recorder.fold(record)
-
-    live = LiveRun(Builds(Workload(program, arguments)), LiveSettings(**settings), emit)
-    await live.start(target)
-    return live, log, recorder
 
 
 @pytest.mark.parametrize("profile", THREE)
@@ -47,26 +34,14 @@ async def test_looking_often_changes_nothing(targets, profile):
     assert abs(recorder.run.whole.value("instructions") - length) <= length / 10_000
 
 
-async def test_overflows_name_their_place_and_none_is_unaccounted(target):
-    live, log, recorder = await start_live(target, "matmul", period=1_000_000)
-    await live.follow()
-    overflows = [record for record in log if isinstance(record, Overflow)]
-    run = recorder.run
-    assert len(overflows) + run.overflows_lost == run.whole.value("cycles") // 1_000_000
-    on_time = [o for o in overflows if o.symbol.startswith("multiply") and not o.polled]
-    assert len(on_time) > 0.9 * len(overflows) > 100
-
-    live, log, _ = await start_live(target, "matmul")
-    await live.follow()
-    assert not any(isinstance(record, Overflow) for record in log)
-
-
 async def test_events_and_period_change_while_the_program_runs(target):
     live, log, recorder = await start_live(target, "phases", "0", events=("instructions",))
     following = asyncio.create_task(live.follow())
     await until(lambda: recorder.run.whole.value("instructions"))
-    live.change(LiveSettings(events=("cycles", "sw_incr"), period=1_000_000))
-    await until(lambda: any(isinstance(record, Overflow) for record in log))
+    live.change(
+        LiveSettings(events=("cycles", "sw_incr"), sampling=SampleSettings(period=1_000_000))
+    )
+    await until(lambda: any(isinstance(record, Samples) for record in log))
     await until(lambda: recorder.run.whole.value("sw_incr") is not None)
     following.cancel()
     await asyncio.wait([following])

@@ -46,13 +46,14 @@ async def test_watching_two_boards():
 
         await console.press("l")
         await console.fill("stride", "4K 64 1000")
-        await console.press("2")
+        await console.press("6")
         await console.shows("reads 1000", "whole program")
         second.fold(Output("[bold]not markup[/] \x1b[2J"))
         await console.shows("[bold]not markup[/]")
 
+        await console.pilot.resize_terminal(160, 70)
         await console.press("?")
-        await console.shows(*(command.help for command in COMMANDS))
+        await console.shows(*(command.description for command in COMMANDS))
         await console.press("escape", ":", *"Caches view")
         await console.shows("Show the Caches view")
         await console.pilot.pause(0.5)

@@ -6,7 +6,10 @@ from pmutui.program.sources import Builds, Compiler, Workload
 from pmutui.session import exact, fleet
 from pmutui.session.board import Board
 from pmutui.session.exact import Method, Subject
+from pmutui.session.live import LiveRun, LiveSettings
+from pmutui.session.sampling import SampleSettings
 from pmutui.state.records import Notice, Resent
+from pmutui.state.run import RunRecorder
 
 
 class Log(list):
@@ -55,4 +58,29 @@ async def instructions(target, program, *arguments):
 
 
 def architecture(target):
-    return target.facts.architecture.value
+    return target.facts.architecture.family.value
+
+
+async def start_live(target, program, *arguments, **settings):
+    log, recorder = Log(), RunRecorder()
+
+    def emit(record):
+        log.append(record)
+        recorder.fold(record)
+
+    builds = Builds(Workload(program, tuple(map(str, arguments))))
+    live = LiveRun(builds, LiveSettings(**settings), emit)
+    await live.start(target)
+    return live, log, recorder
+
+
+async def sample(target, program, *arguments, **sampling):
+    """Runs to the end, and returns the run and all of its records."""
+    settings = SampleSettings(**{"lossless": True} | sampling)
+    live, log, recorder = await start_live(target, program, *arguments, sampling=settings)
+    await live.follow()
+    return recorder.run, log
+
+
+def shares(run, ranking="function"):
+    return {row.name: 100 * row.share for row in run.hot_spots.rows(ranking)}

@@ -46,7 +46,20 @@ def without_libc(source, architecture, *flags):
     """Small, and so quick to load."""
     payloads = locations.shipped("firmware") / "payloads"
     runtime = ("-nostdlib", "-ffreestanding", "-fomit-frame-pointer", str(payloads / "runtime.c"))
+    runtime += (f"-I{payloads}",)
     return gcc(source, architecture, *runtime, *flags, "-lgcc")
+
+
+def built_for(target, source, *flags):
+    """Debian's libgcc is for ARMv7, so an ARMv6 build is relabelled once it is linked."""
+    architecture = target.facts.architecture
+    if architecture.value != "armv6":
+        return without_libc(source, architecture.value, *flags)
+    product = without_libc(source, "arm", "-marm", "-march=armv6kz+fp", *flags)
+    subprocess.run(
+        [need("arm-linux-gnueabihf-objcopy"), "-R", ".ARM.attributes", product], check=True
+    )
+    return product
 
 
 def loop(architecture, instructions):

@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_keys_are_those_of_the_command_table():
-    table = "".join(f"| `{command.key}` | {command.help} |\n" for command in COMMANDS)
+    table = "".join(f"| `{command.key}` | {command.description} |\n" for command in COMMANDS)
     assert table in (ROOT / "docs/console.md").read_text(), f"Paste in:\n{table}"
 
 

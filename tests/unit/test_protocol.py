@@ -114,7 +114,7 @@ def test_the_monitor_inflates_what_zlib_deflates(monitor, seed):
 def test_the_journal_is_read_at_any_split(seed):
     chance = random.Random(seed)
     records = [messages.OutputRecord(chance.randbytes(chance.randrange(300))) for _ in range(20)]
-    records.insert(7, messages.OverflowRecord(1 << 63, 2, 3, 0))
+    records.insert(7, messages.SamplesRecord(1 << 63, 2, 0, b""))
     data = b"".join(struct.pack("<BH", r.CODE, len(r.pack())) + r.pack() for r in records)
     reader = JournalReader()
     assert [r for piece in pieces(chance, data) for r in reader.feed(piece)] == records

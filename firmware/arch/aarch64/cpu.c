@@ -9,17 +9,19 @@
 #define TCR_BASE (25u | 1u << 8 | 1u << 10 | 3u << 12 | 1u << 23 | 2u << 30)
 #define MAIR_NORMAL_THEN_DEVICE 0x00ff
 
-#define USER_WITH_IRQ_ONLY 0x340
-
 #define CPUACTLR "S3_1_C15_C2_0"
 #define CPUECTLR_DYNAMIQ "S3_0_C15_C1_4"
 #define ID_AA64MMFR2 "S3_0_C0_C7_2"
 
 extern uint8_t vectors[];
 uint32_t enter_program(struct context *context);
-void clear_fp_registers(void);
 
-bool cpu_has_timer(void)
+bool cpu_has_generic_timer(void)
+{
+    return true;
+}
+
+bool cpu_has_pmu_filters(void)
 {
     return true;
 }
@@ -27,7 +29,6 @@ bool cpu_has_timer(void)
 void cpu_identify(struct identity *identity)
 {
     identity->midr = READ_REGISTER("midr_el1");
-    identity->level = 1;
     identity->ctr = READ_REGISTER(CTR);
     identity->clidr = READ_REGISTER("clidr_el1");
     identity->features = READ_REGISTER("id_aa64isar0_el1");
@@ -97,14 +98,6 @@ bool cpu_returns_small_constant(uintptr_t function)
            code[1] == 0xd65f03c0 /* ret */;
 }
 
-void cpu_reset_context(struct context *context)
-{
-    memset(context, 0, sizeof *context);
-    context->status = USER_WITH_IRQ_ONLY;
-    WRITE_REGISTER("tpidr_el0", 0);
-    clear_fp_registers();
-}
-
 void cpu_jump(struct context *context, uintptr_t address)
 {
     context->pc = address;
@@ -122,10 +115,10 @@ static enum ending data_abort_ending(uint32_t syndrome)
 
 struct trap cpu_run(struct context *context)
 {
-    enum { SYNCHRONOUS, IRQ };
+    enum { SYNCHRONOUS, INTERRUPT };
     enum { FP = 0x07, SVC = 0x15, FETCH = 0x20, PC_ALIGNMENT = 0x22, DATA = 0x24, BRK = 0x3c };
     uint32_t vector = enter_program(context);
-    if (vector == IRQ)
+    if (vector == INTERRUPT)
         return (struct trap){.kind = TRAP_INTERRUPT};
     if (vector != SYNCHRONOUS)
         return (struct trap){TRAP_FAULT, ENDING_BUS_ERROR, 0};

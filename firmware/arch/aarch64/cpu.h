@@ -5,11 +5,18 @@
 #define SYSCALL_REGISTER 8
 #define TRAP_INSTRUCTION 0x00000000 /* udf #0 */
 #define TRAP_THUMB 0
+#define USER_STATUS 0x340 /* EL0, with only IRQs unmasked */
+#define SAMPLED_REGISTERS 32
 
 /* vectors.S and world_load.S rely on the order of these two. */
 struct context {
     _Alignas(16) uintptr_t registers[30];
     uintptr_t link, stack, pc, status, monitor_stack;
+};
+
+struct fp_state {
+    _Alignas(16) uint64_t vectors[64];
+    uint64_t control, status;
 };
 
 struct world {
@@ -29,6 +36,13 @@ struct world {
 
 #define SCTLR "sctlr_el1"
 #define CTR "ctr_el0"
+#define MPIDR "mpidr_el1"
+#define THREAD_POINTER "tpidr_el0"
+#define ICC_SRE "S3_0_C12_C12_5"
+#define ICC_PMR "S3_0_C4_C6_0"
+#define ICC_IGRPEN1 "S3_0_C12_C12_7"
+#define ICC_IAR1 "S3_0_C12_C12_0"
+#define ICC_EOIR1 "S3_0_C12_C12_1"
 #define CNTFRQ "cntfrq_el0"
 #define CNTKCTL "cntkctl_el1"
 #define CNTVCT "cntvct_el0"

@@ -1,8 +1,5 @@
 /* The way in from U-Boot, the way back, and calls into it. */
 
-#define CURRENT_EL1 4
-#define ENTRY_WRONG_LEVEL 1
-
 .macro address_of register, symbol
     adrp    \register, \symbol
     add     \register, \register, :lo12:\symbol
@@ -12,12 +9,7 @@
     .global monitor_start
     .hidden monitor_start
 monitor_start:
-    mrs     x0, CurrentEL
-    cmp     x0, #CURRENT_EL1
-    mov     x0, #ENTRY_WRONG_LEVEL
-    b.eq    1f
-    ret
-1:  mrs     x0, daif
+    mrs     x0, daif
     msr     daifset, #3
     stp     x29, x30, [sp, #-112]!
     stp     x19, x20, [sp, #16]
@@ -29,9 +21,9 @@ monitor_start:
 
     address_of x0, zeroed_start
     address_of x1, zeroed_end
-2:  stp     xzr, xzr, [x0], #16
+1:  stp     xzr, xzr, [x0], #16
     cmp     x0, x1
-    b.lo    2b
+    b.lo    1b
 
     mov     x0, sp
     address_of x1, uboot_stack
@@ -94,12 +86,22 @@ cpu_call_uboot:
     ldp     x18, x30, [sp], #16
     ret
 
-    .global clear_fp_registers
-clear_fp_registers:
-    address_of x9, zeros
+    .global fp_save
+fp_save:
+    mov     x9, x0
+    each_vector_group st1
+    mrs     x0, fpcr
+    mrs     x1, fpsr
+    stp     x0, x1, [x9]
+    ret
+
+    .global fp_load
+fp_load:
+    mov     x9, x0
     each_vector_group ld1
-    msr     fpcr, xzr
-    msr     fpsr, xzr
+    ldp     x0, x1, [x9]
+    msr     fpcr, x0
+    msr     fpsr, x1
     ret
 
     .section .data.boot, "aw"
@@ -111,7 +113,5 @@ boot:
 
     .bss
     .balign 16
-zeros:
-    .space  512
 uboot_stack:
     .space  8

@@ -1,5 +1,6 @@
 /* Entering the program and coming back. While it runs, SP_EL1 points at its struct context. */
 
+#define INTERRUPT 1
 #define CONTEXT_LINK 240
 #define CONTEXT_PC 256
 #define CONTEXT_MONITOR_STACK 272
@@ -48,7 +49,7 @@
 vectors:
     /* The first 512 bytes are for exceptions on SP_EL0, which cannot happen: code lives there. */
 
-/* Returns the vector's index: 0 synchronous, 1 IRQ, 2 FIQ, 3 SError. */
+/* Returns 0 for a synchronous exception, 1 for an IRQ or FIQ, and 3 for an SError. */
     .global enter_program
 enter_program:
     stp     x29, x30, [sp, #-96]!
@@ -61,6 +62,7 @@ enter_program:
     msr     spsr_el1, x1
     ldp     x30, x0, [sp, #CONTEXT_LINK]
     msr     sp_el0, x0
+resume_program:
     each_pair ldp
     ldp     x0, x1, [sp]
     eret
@@ -72,9 +74,19 @@ leave_program:
     mrs     x1, elr_el1
     mrs     x2, spsr_el1
     stp     x1, x2, [sp, #CONTEXT_PC]
+    mov     x19, sp
     ldr     x1, [sp, #CONTEXT_MONITOR_STACK]
     mov     sp, x1
-    each_saved_pair ldp
+    cmp     x0, #INTERRUPT
+    b.ne    1f
+    mov     x0, x19
+    bl      sampler_take
+    tbz     w0, #0, 2f
+    mov     sp, x19
+    ldr     x30, [sp, #CONTEXT_LINK]
+    b       resume_program
+2:  mov     x0, #INTERRUPT
+1:  each_saved_pair ldp
     ldp     x29, x30, [sp], #96
     ret
 
@@ -90,7 +102,7 @@ monitor_exception:
     msr     elr_el1, x0
     adrp    x0, cpu_skipped_instruction
     mov     w1, #1
-    strb    w1, [x0, :lo12:cpu_skipped_instruction]
+    str     w1, [x0, :lo12:cpu_skipped_instruction]
     ldp     x0, x1, [sp], #16
     eret
 
@@ -99,6 +111,6 @@ monitor_exception:
     from_monitor
     .endr
     from_program 0
-    from_program 1
-    from_program 2
+    from_program INTERRUPT
+    from_program INTERRUPT
     from_program 3

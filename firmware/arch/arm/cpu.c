@@ -1,6 +1,7 @@
+#include "sampler.h"
 #include "world.h"
 
-#define MIDR CP15(0, c0, c0, 0)
+#define ID_DFR0 CP15(0, c0, c1, 2)
 #define ID_PFR1 CP15(0, c0, c1, 1)
 #define ID_ISAR0 CP15(0, c0, c2, 0)
 #define CCSIDR CP15(1, c0, c0, 0)
@@ -22,31 +23,36 @@
 #define DOMAIN_0_CLIENT 1
 
 /* Inner and outer write-back, write-allocate. */
-#define TTBR_CACHED_WALKS 0x48
+#define TTBR_CACHED_WALKS (__ARM_ARCH == 6 ? 0 : 0x48)
 
 #define SCTLR_BRANCH_PREDICTION (1u << 11)
+/* Unaligned accesses, and the page table format that ARMv7 kept. */
+#define SCTLR_ARMV6_BEHAVIOUR (3u << 22)
 /* High vectors, write implies execute-never (two bits), TEX remap, access flag, Thumb vectors. */
 #define SCTLR_UNWANTED (SCTLR_ALIGNMENT | 1u << 13 | 3u << 19 | 7u << 28)
 
 #define STATUS_THUMB (1u << 5)
-#define USER_WITH_IRQ_ONLY 0x150
 
 extern uint8_t vectors[];
 uint32_t enter_program(struct context *context);
 uint64_t fp_features(void);
-void fp_reset(void);
 
-bool cpu_has_timer(void)
+bool cpu_has_generic_timer(void)
 {
-    return READ_REGISTER(ID_PFR1) >> 16 & 15;
+    return __ARM_ARCH > 6 && READ_REGISTER(ID_PFR1) >> 16 & 15;
+}
+
+bool cpu_has_pmu_filters(void)
+{
+    uint32_t version = __ARM_ARCH > 6 ? READ_REGISTER(ID_DFR0) >> 24 & 15 : 0;
+    return version >= 2 && version != 15;
 }
 
 void cpu_identify(struct identity *identity)
 {
     identity->midr = READ_REGISTER(MIDR);
-    identity->level = 1;
     identity->ctr = READ_REGISTER(CTR);
-    identity->clidr = READ_REGISTER(CLIDR);
+    identity->clidr = __ARM_ARCH > 6 ? READ_REGISTER(CLIDR) : 0;
     identity->isar0 = READ_REGISTER(ID_ISAR0);
     if (fp_is_enabled())
         identity->features = fp_features();
@@ -76,6 +82,8 @@ void world_prepare(struct world *monitor, const struct world *uboot)
 {
     monitor->sctlr = (uboot->sctlr & ~SCTLR_UNWANTED) | SCTLR_MMU | SCTLR_DATA_CACHE |
                      SCTLR_INSTRUCTION_CACHE | SCTLR_BRANCH_PREDICTION;
+    if (__ARM_ARCH == 6)
+        monitor->sctlr |= SCTLR_ARMV6_BEHAVIOUR;
     monitor->ttbr = mmu_root() | TTBR_CACHED_WALKS;
     monitor->dacr = DOMAIN_0_CLIENT;
     monitor->vbar = (uintptr_t)vectors;
@@ -117,15 +125,6 @@ bool cpu_returns_small_constant(uintptr_t function)
            (code[1] == 0xe12fff1e /* bx lr */ || code[1] == 0xe1a0f00e /* mov pc, lr */);
 }
 
-void cpu_reset_context(struct context *context)
-{
-    memset(context, 0, sizeof *context);
-    context->status = USER_WITH_IRQ_ONLY;
-    WRITE_REGISTER(TPIDRURO, 0);
-    if (fp_is_enabled())
-        fp_reset();
-}
-
 void cpu_jump(struct context *context, uintptr_t address)
 {
     context->pc = address & ~1u;
@@ -151,9 +150,15 @@ static enum ending data_abort_ending(uint32_t dfsr)
 /* Each exception leaves a return address at its own distance from the instruction. */
 struct trap cpu_run(struct context *context)
 {
-    enum { UNDEFINED = 1, SUPERVISOR_CALL, PREFETCH_ABORT, DATA_ABORT };
+    enum { UNDEFINED = 1, SUPERVISOR_CALL, PREFETCH_ABORT, INTERRUPT = 6 };
     enum { DEBUG_EVENT = 2 };
-    switch (enter_program(context)) {
+    uint32_t vector;
+    while ((vector = enter_program(context)) == INTERRUPT) {
+        context->pc -= 4;
+        if (!sampler_take(context))
+            return (struct trap){.kind = TRAP_INTERRUPT};
+    }
+    switch (vector) {
     case SUPERVISOR_CALL: return (struct trap){.kind = TRAP_SYSCALL};
     case UNDEFINED:
         context->pc -= context->status & STATUS_THUMB ? 2 : 4;
@@ -163,10 +168,9 @@ struct trap cpu_run(struct context *context)
         bool breakpoint = fault_status(READ_REGISTER(IFSR)) == DEBUG_EVENT;
         return (struct trap){TRAP_FAULT, breakpoint ? ENDING_BREAKPOINT : ENDING_BAD_FETCH,
                              context->pc};
-    case DATA_ABORT:
+    default:
         context->pc -= 8;
         return (struct trap){TRAP_FAULT, data_abort_ending(READ_REGISTER(DFSR)),
                              READ_REGISTER(DFAR)};
-    default: context->pc -= 4; return (struct trap){.kind = TRAP_INTERRUPT};
     }
 }

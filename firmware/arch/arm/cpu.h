@@ -1,15 +1,22 @@
 #pragma once
 #include "support.h"
 
-#define MACHINE_NAME "armv7l"
+#define MACHINE_NAME (__ARM_ARCH == 6 ? "armv6l" : "armv7l")
 #define SYSCALL_REGISTER 7
 #define TRAP_INSTRUCTION 0xe7f001f0 /* udf #16 */
 #define TRAP_THUMB 0xde01           /* udf #1 */
+#define USER_STATUS 0x150           /* user mode, with only IRQs unmasked */
+#define SAMPLED_REGISTERS 15
 
 /* vectors.S and world_load.S rely on the order of these two. */
 struct context {
     uintptr_t registers[13];
     uintptr_t stack, link, pc, status, monitor_stack;
+};
+
+struct fp_state {
+    uint64_t vectors[32];
+    uint32_t status;
 };
 
 struct world {
@@ -37,12 +44,26 @@ struct world {
 
 #define SCTLR CP15(0, c1, c0, 0)
 #define CTR CP15(0, c0, c0, 1)
-#define TPIDRURO CP15(0, c13, c0, 3)
+#define MIDR CP15(0, c0, c0, 0)
+#define MPIDR CP15(0, c0, c0, 5)
+#define THREAD_POINTER CP15(0, c13, c0, 3)
+#define ICC_SRE CP15(0, c12, c12, 5)
+#define ICC_PMR CP15(0, c4, c6, 0)
+#define ICC_IGRPEN1 CP15(0, c12, c12, 7)
+#define ICC_IAR1 CP15(0, c12, c12, 0)
+#define ICC_EOIR1 CP15(0, c12, c12, 1)
 #define CNTFRQ CP15(0, c14, c0, 0)
 #define CNTKCTL CP15(0, c14, c1, 0)
 #define CNTVCT CP15_64(1, c14)
 #define CNTV_CTL CP15(0, c14, c3, 1)
 #define CNTV_CVAL CP15_64(3, c14)
+
+#if __ARM_ARCH == 6
+#define PMCR CP15(0, c15, c12, 0)
+#define PMCCNTR CP15(0, c15, c12, 1)
+#define PMEVCNTR0 CP15(0, c15, c12, 2)
+#define PMEVCNTR1 CP15(0, c15, c12, 3)
+#else
 #define PMCR CP15(0, c9, c12, 0)
 #define PMCNTENSET CP15(0, c9, c12, 1)
 #define PMCNTENCLR CP15(0, c9, c12, 2)
@@ -56,6 +77,7 @@ struct world {
 #define PMUSERENR CP15(0, c9, c14, 0)
 #define PMINTENSET CP15(0, c9, c14, 1)
 #define PMINTENCLR CP15(0, c9, c14, 2)
+#endif
 
 static inline void clean_data_line(uintptr_t address)
 {

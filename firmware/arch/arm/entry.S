@@ -1,14 +1,13 @@
 /* The way in from U-Boot, the way back, and calls into it. */
 
-#define MODE_MASK 0x1f
-#define MODE_SVC 0x13
-#define ENTRY_WRONG_LEVEL 1
-
 .macro address_of register, symbol
-    movw    \register, :lower16:(\symbol - (.Lpc\@ + 8))
-    movt    \register, :upper16:(\symbol - (.Lpc\@ + 8))
+    ldr     \register, .Loffset\@
 .Lpc\@:
     add     \register, pc, \register
+    b       .Lafter\@
+.Loffset\@:
+    .word   \symbol - (.Lpc\@ + 8)
+.Lafter\@:
 .endm
 
     .syntax unified
@@ -18,10 +17,6 @@
     .hidden monitor_start
 monitor_start:
     mrs     r3, cpsr
-    and     r0, r3, #MODE_MASK
-    cmp     r0, #MODE_SVC
-    movne   r0, #ENTRY_WRONG_LEVEL
-    bxne    lr
     cpsid   if
     push    {r3-r11, lr}
 

@@ -1,18 +1,40 @@
-/* Entering the program and coming back. While it runs, SVC mode's stack pointer points just past
- * the saved status in its struct context, so no other mode needs a stack. */
+/* Entering the program and coming back.
+ *
+ * The counters are stopped first and started last, with no memory access in between, and every
+ * vector takes the same number of instructions to do it. So each trap adds one fixed cost, which
+ * the host measures and takes out. The mode's own stack pointer is the only register free for it. */
 
 #define MODE_SVC 0x13
 #define PRIVILEGED_MODES 0xf
 #define CONTEXT_PC 60
+#define CONTEXT_STATUS 64
 #define CONTEXT_MONITOR_STACK 68
-#define VECTOR_UNDEFINED 1
+#define TPIDRPRW(register) p15, 0, register, c13, c0, 4
 
-.macro handler index
-    srsdb   sp!, #MODE_SVC
-    cps     #MODE_SVC
-    stmdb   sp, {r0-lr}^
+#if __ARM_ARCH == 6
+#define PMCR(register) p15, 0, register, c15, c12, 0
+#else
+#define PMCR(register) p15, 0, register, c9, c12, 0
+#endif
+
+.macro counting operation
+    mrc     PMCR(sp)
+#if __ARM_ARCH == 6
+    bic     sp, sp, #0x700          /* writing the overflow flags back would clear them */
+#endif
+    \operation sp, sp, #1
+    mcr     PMCR(sp)
+.endm
+
+.macro handler index, from_monitor
+    mrs     sp, spsr
+    tst     sp, #PRIVILEGED_MODES
+    bne     \from_monitor
+    counting bic
+    mrc     TPIDRPRW(sp)
+    stm     sp, {r0-lr}^
     mov     r0, #\index
-    b       exception
+    b       leave_program
 .endm
 
     .syntax unified
@@ -29,39 +51,40 @@ vectors:
     b       data_abort
     b       .
     b       interrupt
-    b       .
+    b       interrupt
 
 undefined:
-    handler VECTOR_UNDEFINED
+    handler 1, skip_instruction
 supervisor_call:
-    handler 2
+    handler 2, monitor_fault
 prefetch_abort:
-    handler 3
+    handler 3, monitor_fault
 data_abort:
-    handler 4
+    handler 4, monitor_fault
 interrupt:
-    handler 6
+    handler 6, monitor_fault
 
-exception:
-    ldr     r1, [sp, #4]
-    tst     r1, #PRIVILEGED_MODES
-    bne     monitor_exception
-    ldr     sp, [sp, #CONTEXT_MONITOR_STACK - CONTEXT_PC]
+leave_program:
+    mrs     r1, spsr
+    str     lr, [sp, #CONTEXT_PC]
+    str     r1, [sp, #CONTEXT_STATUS]
+    ldr     r1, [sp, #CONTEXT_MONITOR_STACK]
+    cpsid   if, #MODE_SVC
+    mov     sp, r1
     pop     {r4-r11, pc}
 
-monitor_exception:
-    cmp     r0, #VECTOR_UNDEFINED
-    beq     1f
-    ldr     r0, [sp]
+monitor_fault:
+    mov     r0, lr
     mrc     p15, 0, r1, c6, c0, 0   /* DFAR */
+    cps     #MODE_SVC
     b       restart_monitor
-1:  ldr     r0, 3f
-    mov     r1, #1
-2:  strb    r1, [pc, r0]
-    ldr     r0, [sp, #-CONTEXT_PC]
-    ldr     r1, [sp, #4 - CONTEXT_PC]
-    rfeia   sp!
-3:  .word   cpu_skipped_instruction - (2b + 8)
+
+skip_instruction:
+    ldr     sp, 2f
+1:  add     sp, pc, sp
+    str     lr, [sp]                /* any value but zero */
+    movs    pc, lr
+2:  .word   cpu_skipped_instruction - (1b + 8)
 
 /* Returns the vector's index. */
     .global enter_program
@@ -69,7 +92,12 @@ monitor_exception:
 enter_program:
     push    {r4-r11, lr}
     str     sp, [r0, #CONTEXT_MONITOR_STACK]
-    add     sp, r0, #CONTEXT_PC
-    ldmdb   sp, {r0-lr}^
-    nop
-    rfeia   sp!
+    mcr     TPIDRPRW(r0)
+    mov     sp, r0
+    ldr     lr, [sp, #CONTEXT_PC]
+    ldr     r0, [sp, #CONTEXT_STATUS]
+    msr     spsr_cxsf, r0
+    ldm     sp, {r0-lr}^
+    clrex
+    counting orr
+    movs    pc, lr

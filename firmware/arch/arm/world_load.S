@@ -3,6 +3,15 @@
 #define SCTLR_MMU 1
 #define SCTLR_DATA_CACHE 4
 
+#if __ARM_ARCH == 6
+/* The register should be zero, but the cores ignore it. */
+#define complete_accesses mcr p15, 0, r0, c7, c10, 4
+#define synchronise mcr p15, 0, r0, c7, c5, 4
+#else
+#define complete_accesses dsb
+#define synchronise isb
+#endif
+
     .syntax unified
     .arm
     .text
@@ -16,11 +25,11 @@ world_load:
     tst     r12, #SCTLR_DATA_CACHE
     bic     r0, r0, #SCTLR_MMU
     bicne   r0, r0, #SCTLR_DATA_CACHE
-    dsb
+    complete_accesses
     mcr     p15, 0, r0, c1, c0, 0
-    isb
+    synchronise
     mcr     p15, 0, r2, c2, c0, 2   /* TTBCR */
-    isb
+    synchronise
     cmp     r2, #0                  /* its top bit selects long descriptors */
     mcrge   p15, 0, r3, c2, c0, 0   /* TTBR0 */
     mcrrlt  p15, 0, r3, r4, c2
@@ -30,12 +39,12 @@ world_load:
     mov     r11, r1
     tst     r12, #SCTLR_DATA_CACHE
     blne    flush_by_set_and_way
-    isb
+    synchronise
     mcr     p15, 0, r0, c8, c7, 0   /* TLBIALL */
-    dsb
-    isb
+    complete_accesses
+    synchronise
     mcr     p15, 0, r11, c1, c0, 0
-    isb
+    synchronise
     pop     {r4-r11, pc}
 
     .global flush_data_caches
@@ -47,7 +56,13 @@ flush_data_caches:
 
 /* Uses r0 to r8. */
 flush_by_set_and_way:
-    dsb
+#if __ARM_ARCH == 6
+    mov     r0, #0
+    mcr     p15, 0, r0, c7, c14, 0  /* all of it at once */
+    complete_accesses
+    bx      lr
+#else
+    complete_accesses
     mrc     p15, 1, r0, c0, c0, 1   /* CLIDR */
     mov     r1, #0                  /* the level, as CSSELR wants it */
 next_level:
@@ -56,7 +71,7 @@ next_level:
     cmp     r2, #1                  /* instructions only */
     beq     level_done
     mcr     p15, 2, r1, c0, c0, 0   /* CSSELR */
-    isb
+    synchronise
     mrc     p15, 1, r2, c0, c0, 0   /* CCSIDR */
     and     r3, r2, #7
     add     r3, r3, #4              /* log2 of the line size */
@@ -73,12 +88,13 @@ next_way:
     bge     next_way
     subs    r5, r5, #1
     bge     next_set
-    dsb
+    complete_accesses
 level_done:
     lsr     r0, r0, #3
     add     r1, r1, #2
     cmp     r1, #14
     blo     next_level
 flushed:
-    isb
+    synchronise
     bx      lr
+#endif

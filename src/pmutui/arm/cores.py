@@ -3,11 +3,29 @@
 from dataclasses import dataclass
 
 from pmutui.arm import event_tables as tables
+from pmutui.arm.caches import Cache, CacheType
 from pmutui.arm.event_tables import EventTable
 from pmutui.errors import InputError
 from pmutui.text import suggestion
 
 ARM_IMPLEMENTER = 0x41
+# KiB, ways and line of L1D, L1I and L2.
+_USUAL_CACHES = {
+    "ARM1136": "16/4/32 16/4/32",
+    "ARM1176": "16/4/32 16/4/32",
+    "Cortex-A5": "32/4/32 32/2/32",
+    "Cortex-A7": "32/4/64 32/2/32 512/8/64",
+    "Cortex-A8": "32/4/64 32/4/64 256/8/64",
+    "Cortex-A9": "32/4/32 32/4/32 1024/16/32",
+    "Cortex-A15": "32/2/64 32/2/64 1024/16/64",
+    "Cortex-A35": "32/4/64 32/2/64 512/8/64",
+    "Cortex-A53": "32/4/64 32/2/64 512/16/64",
+    "Cortex-A55": "32/4/64 32/4/64 128/4/64",
+    "Cortex-A57": "32/2/64 48/3/64 2048/16/64",
+    "Cortex-A72": "32/2/64 48/3/64 1024/16/64",
+    "Cortex-A76": "64/4/64 64/4/64 512/8/64",
+    "Neoverse-N1": "64/4/64 64/4/64 1024/8/64",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +35,16 @@ class Core:
     pmu_version: int  # 0 is ARM11's own PMU
     counters: int
     events: EventTable
+
+    @property
+    def usual_caches(self) -> tuple[Cache, ...]:
+        """A common choice: most cores leave the sizes, and whether there is an L2, to the SoC."""
+        listed = (map(int, side.split("/")) for side in _USUAL_CACHES.get(self.name, "").split())
+        kinds: list[tuple[int, CacheType]] = [(1, "data"), (1, "instruction"), (2, "unified")]
+        return tuple(
+            Cache(level, kind, kib << 10, ways, line)
+            for (level, kind), (kib, ways, line) in zip(kinds, listed, strict=False)
+        )
 
     @property
     def short_name(self) -> str:
@@ -61,7 +89,11 @@ def identify(midr: int) -> Core:
     for core in CORES:
         if (midr >> 24, part) == (ARM_IMPLEMENTER, core.part):
             return core
-    return Core(f"core {midr:#010x}", None, 3, 0, _common("0-3f"))
+    return unknown(f"core {midr:#010x}")
+
+
+def unknown(name: str) -> Core:
+    return Core(name, None, 3, 0, _common("0-3f"))
 
 
 def by_name(typed: str) -> Core:

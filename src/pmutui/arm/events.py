@@ -4,9 +4,18 @@ import re
 from dataclasses import dataclass
 
 from pmutui.arm.cores import CORES, Core
+from pmutui.arm.event_tables import EventTable
+from pmutui.errors import InputError
+from pmutui.text import suggestion
 
 CYCLES = "cycles"
 INSTRUCTIONS = "instructions"
+# The PL310's events, numbered beyond any core's. They need none of the core's counters.
+OUTER_READS, OUTER_MISSES = 0x10016, 0x10017
+_OUTER = {
+    OUTER_READS: ("l2d_cache", "data reads that reach the PL310, from any core"),
+    OUTER_MISSES: ("l2d_cache_refill", "data reads that miss the PL310, from any core"),
+}
 _RAW = re.compile(r"(?:r|0x)([0-9a-f]{1,4})")
 
 # perf's names. The first candidate that a core has is used; `~` marks a near equivalent.
@@ -55,6 +64,13 @@ def is_known(typed: str) -> bool:
     return typed.lower() in KNOWN_NAMES or bool(_RAW.fullmatch(typed.lower()))
 
 
+def check_single(typed: str) -> str:
+    if not is_known(typed):
+        near = suggestion(typed, KNOWN_NAMES) or " `pmutui events` lists them."
+        raise InputError(f"'{typed}' is not one event, which sampling needs.{near}")
+    return typed
+
+
 def display_name(arm_name: str) -> str:
     return {"cpu_cycles": CYCLES, "inst_retired": INSTRUCTIONS}.get(arm_name, arm_name)
 
@@ -68,6 +84,15 @@ class Pmu:
     # Where only some events work, as on an emulator: those, and why the others do not.
     working: frozenset[int] | None = None
     limitation: str = ""
+    has_outer: bool = False
+    has_cycles: bool = True
+
+    @property
+    def events(self) -> EventTable:
+        return {**self.core.events, **_OUTER} if self.has_outer else self.core.events
+
+    def needs_counter(self, code: int) -> bool:
+        return code != self.cycles_code and code not in _OUTER
 
     @property
     def cycles_code(self) -> int:
@@ -77,13 +102,14 @@ class Pmu:
         name = typed.lower()
         if raw := _RAW.fullmatch(name):
             return self._raw(typed, int(raw[1], 16))
-        codes = {arm_name: code for code, (arm_name, _) in self.core.events.items()}
+        codes = {arm_name: code for code, (arm_name, _) in self.events.items()}
         found = []
         for candidate in ALIASES.get(display_name(name), name).split():
             arm_name = candidate.removeprefix("~")
             if (code := codes.get(arm_name)) is not None:
-                near = arm_name != candidate
-                note = f"approximate: counted as {arm_name}, {self.core.events[code][1]}"
+                near = arm_name != candidate or code in _OUTER
+                other = "" if code in _OUTER else f"counted as {arm_name}, "
+                note = f"approximate: {other}{self.events[code][1]}"
                 found.append(self._checked(Event(typed, code, note if near else "", near)))
         lacking = Event(typed, None, f"not on {self.core.name}")
         return next((event for event in found if event.code is not None), [*found, lacking][0])
@@ -92,7 +118,7 @@ class Pmu:
         """Each of the core's events: its number, whether it works here, and its meaning."""
         return [
             (code, self._checked(Event(display_name(name), code)), meaning)
-            for code, (name, meaning) in sorted(self.core.events.items())
+            for code, (name, meaning) in sorted(self.events.items())
         ]
 
     def _raw(self, typed: str, code: int) -> Event:
@@ -103,9 +129,9 @@ class Pmu:
 
     def _checked(self, event: Event) -> Event:
         code = event.code
-        if code is None or code == self.cycles_code:
+        if code is None or (code == self.cycles_code and self.has_cycles):
             return event
-        if not self.counters:
+        if not self.counters and self.needs_counter(code) and self.has_cycles:
             return Event(event.name, None, "no event counters here (PMCR.N is 0)")
         if self.working is not None and code not in self.working:
             return Event(event.name, None, self.limitation)

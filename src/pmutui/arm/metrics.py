@@ -43,7 +43,7 @@ METRICS = (
 
 # A member is an event, a metric, or a pattern over the core's own event names.
 SETS = {
-    "default": (CYCLES, INSTRUCTIONS, "l1d_cache", "l1d_cache_refill", "l2d_cache_refill"),
+    "default": (CYCLES, INSTRUCTIONS, "l1d_cache", "l1d_cache_refill", "l2_miss_ratio"),
     "cache": (CYCLES, INSTRUCTIONS, "l1d_miss_ratio", "l1i_miss_ratio", "l2_miss_ratio"),
     "branch": (CYCLES, INSTRUCTIONS, "branches", "branch-misses"),
     "tlb": (CYCLES, INSTRUCTIONS, "l1d_tlb_refill", "l1i_tlb_refill", "?tlb_walk", "*_tlb_refill"),
@@ -131,12 +131,17 @@ class Vocabulary:
         return Selection(tuple(chosen.values()), tuple(metrics))
 
 
-def plan_groups(selection: Selection, pmu: Pmu) -> list[tuple[int, ...]]:
-    """Event numbers in groups that fit the counters, with both sides of each ratio together."""
+def plan_groups(selection: Selection, pmu: Pmu, always: int | None = None) -> list[tuple[int, ...]]:
+    """Event numbers in groups that fit the counters, with both sides of each ratio together.
+
+    The event `always` comes first in every group.
+    """
+    fixed = () if always is None or not pmu.needs_counter(always) else (always,)
+    room = pmu.counters - len(fixed)
     codes = {
         event.name: event.code
         for event in selection.events
-        if event.code is not None and event.code != pmu.cycles_code
+        if event.code is not None and pmu.needs_counter(event.code) and event.code != always
     }
     needs = [
         {codes[name] for name in (metric.numerator, metric.denominator) if name in codes}
@@ -144,9 +149,9 @@ def plan_groups(selection: Selection, pmu: Pmu) -> list[tuple[int, ...]]:
     ]
     groups: list[set[int]] = []
     for need in [*needs, *({code} for code in codes.values())]:
-        fitting = [group for group in groups if len(group | need) <= pmu.counters]
+        fitting = [group for group in groups if len(group | need) <= room]
         if fitting:
             min(fitting, key=lambda group: len(need - group)).update(need)
-        elif len(need) <= pmu.counters:
+        elif len(need) <= room:
             groups.append(set(need))
-    return [tuple(sorted(group)) for group in groups] or [()]
+    return [(*fixed, *sorted(group)) for group in groups] or [fixed]

@@ -8,7 +8,9 @@ from pmutui.errors import InputError
 
 Parser = argparse.ArgumentParser
 FORMATS = ("text", "json", "csv", "junit", "lava")
-_PROGRAM = "a static ELF, a C or C++ file, or a bundled payload: phases, stride, chase or matmul"
+_PROGRAM = (
+    "a static ELF, a C or C++ file, or a bundled payload: phases, stride, chase, matmul, storm"
+)
 _EXIT_STATUS = (
     "Exit status: 0 success; 1 the program failed or regressed; 2 bad arguments or files; "
     "125 a board or link failed."
@@ -25,8 +27,8 @@ def _checked(parse: Callable[[str], float]) -> Callable[[str], float]:
     return convert
 
 
-def whole_number(least: int, most: int) -> Callable[[str], float]:
-    return _checked(lambda typed: text.whole_number(typed, least, most))
+def whole_number(least: int, most: int, thousand: int = 1000) -> Callable[[str], float]:
+    return _checked(lambda typed: text.whole_number(typed, least, most, thousand))
 
 
 _positive = _checked(text.real_number)
@@ -43,6 +45,17 @@ def _boards(parser: Parser) -> None:
         default=[],
         metavar="NAME",
         help="a board of the lab or an emulated profile; repeatable (default: the whole lab)",
+    )
+    _geometry(parser)
+
+
+def _geometry(parser: Parser) -> None:
+    parser.add_argument(
+        "--geometry",
+        action="append",
+        default=[],
+        metavar="CACHES",
+        help="for modelled boards: a saved file, a core's name, or changes such as l1d=64K:4:64",
     )
 
 
@@ -93,15 +106,35 @@ def _workload(parser: Parser) -> None:
     add("--watch", action="store_true", help="rebuild and rerun whenever the program changes")
 
 
-def _period(parser: Parser) -> None:
-    parser.add_argument(
+def _sampling(parser: Parser) -> None:
+    group = parser.add_argument_group("sampling")
+    either = group.add_mutually_exclusive_group().add_argument
+    either(
         "-c",
         "--period",
         type=whole_number(0, 1 << 31),
-        help="report an overflow interrupt after every so many events, such as 100M",
+        help="take an overflow interrupt after every so many events, such as 100M",
     )
+    either(
+        "-F",
+        "--rate",
+        type=whole_number(1, 100_000),
+        default=0,
+        help="tune the period to so many samples a second",
+    )
+    either("--exact", action="store_true", help="on a modelled board, attribute every event")
+    add = group.add_argument
+    add("--jitter", action="store_true", help="vary the period, so that it cannot beat with a loop")
+    add("--no-data", action="store_true", help="leave out the registers that give data addresses")
+
+
+def _period(parser: Parser) -> None:
+    _sampling(parser)
     parser.add_argument(
-        "--overflow-event", default="cycles", metavar="EVENT", help="default: cycles"
+        "--overflow-event",
+        default="cycles",
+        metavar="EVENT",
+        help="what to sample (default: cycles)",
     )
 
 
@@ -134,6 +167,7 @@ def _console(parser: Parser) -> None:
 
 
 def _demo(parser: Parser) -> None:
+    _geometry(parser)
     _workload(parser)
     _period(parser)
     parser.add_argument("program", nargs="?", metavar="PROGRAM", help="default: phases, for ever")
@@ -181,6 +215,59 @@ def _listing(parser: Parser) -> None:
     _json(parser)
 
 
+def _record(parser: Parser) -> None:
+    _listing(parser)
+    _workload(parser)
+    _sampling(parser)
+    add = parser.add_argument
+    add("-o", "--output", default="pmutui.rec", metavar="FILE", help="default: pmutui.rec")
+    add("--timeout", type=_positive, metavar="SECONDS", help="stop the program after so long")
+    add("--drop", action="store_true", help="drop samples instead of waiting for a slow link")
+    add("program", metavar="PROGRAM", help=_PROGRAM)
+
+
+def _recording(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a recording")
+    parser.add_argument("-b", "--board", action="append", default=[], metavar="NAME")
+
+
+def _report(parser: Parser) -> None:
+    _recording(parser)
+    _json(parser)
+    either = parser.add_mutually_exclusive_group().add_argument
+    rankings = ("function", "line", "data", "field", "set")
+    either("--by", type=str.lower, choices=rankings, default="function")
+    either("--against", metavar="FILE", help="each function's change since another recording")
+    either("--annotate", metavar="FUNCTION", help="its source and instructions, with samples")
+    parser.add_argument("--limit", type=whole_number(1, 1 << 31), default=20, metavar="ROWS")
+
+
+def _export(parser: Parser) -> None:
+    _recording(parser)
+    formats = ("folded", "speedscope", "callgrind", "perfetto", "csv")
+    parser.add_argument("--format", type=str.lower, choices=formats, required=True)
+    parser.add_argument("-o", "--output", metavar="FILE")
+
+
+def _caches(parser: Parser) -> None:
+    _listing(parser)
+    add, size = parser.add_argument, whole_number(1, 256 << 20, 1024)
+    add("--cachegrind", action="store_true", help="print the geometry as Cachegrind's options")
+    add("--save", metavar="FILE", help="write it as YAML, for --geometry or a profile")
+    add("--core", help="a core's usual geometry, with no board, such as cortex-a72")
+    add("--meter", type=size, metavar="RANGE", help="count misses over so many bytes, such as 10M")
+    add("--reads", type=whole_number(1, (1 << 32) - 1), default=1_000_000, help="default: 1M")
+    add("--stride", type=size, metavar="BYTES", help="default: a line")
+    add(
+        "--sweep",
+        type=whole_number(64 << 10, 256 << 20, 1024),
+        nargs="?",
+        const=8 << 20,
+        metavar="RANGE",
+        help="find the geometry by measurement, up to this range (default: 8M)",
+    )
+
+
 def _events(parser: Parser) -> None:
     _listing(parser)
     parser.add_argument("--core", help="list a core's events without a board, such as cortex-a53")
@@ -202,7 +289,10 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "demo": ("the console on emulated boards, already running", _demo),
     "stat": ("count a program's events", _stat),
     "compare": ("run A and B in turn, and say what changed", _compare),
-    "caches": ("show each board's cache geometry", _listing),
+    "record": ("sample the first of -e's events, and record the run", _record),
+    "report": ("rank a recording's samples by code or by data", _report),
+    "export": ("convert a recording for other tools", _export),
+    "caches": ("show or measure each board's caches", _caches),
     "events": ("list the events that a board or core can count", _events),
     "boards": ("list the lab's boards and the profiles", _listing),
     "init": ("write a starter lab file for the serial ports found", _init),
@@ -210,7 +300,7 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "power": ("power boards on or off, or reset them", _power),
     "cflags": ("print the compiler flag that finds pmutui.h", lambda _: None),
 }
-_TAKES_ARGUMENTS = ("console", "demo", "stat", "compare")
+_TAKES_ARGUMENTS = ("console", "demo", "stat", "compare", "record")
 # Their values look like options, which argparse would refuse.
 _DASHED_VALUES = ("--cflags", "--cflags-b")
 

@@ -36,13 +36,17 @@ def demo(options: Namespace) -> int:
     if not options.program and not options.arguments:
         workload = dataclasses.replace(workload, arguments=demo_lab.WORKLOAD.arguments)
     workload.check()
-    return _open(
-        demo_lab.boards(), wiring.live_settings(options, demo_lab.PERIOD), workload, options
-    )
+    boards, lack = demo_lab.choose()
+    settings = wiring.live_settings(options, demo_lab.PERIOD)
+    return _open(wiring.with_geometry(boards, options), settings, workload, options, lack)
 
 
 def _open(
-    boards: list[BoardConfig], settings: LiveSettings, workload: Workload, options: Namespace
+    boards: list[BoardConfig],
+    settings: LiveSettings,
+    workload: Workload,
+    options: Namespace,
+    remark: str = "",
 ) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("The console needs a terminal. For scripts, use `pmutui stat`.")
@@ -50,6 +54,8 @@ def _open(
     from pmutui.ui.desk import Desk
 
     desk = Desk(settings, workload, options.watch)
+
+    desk.remark = remark
 
     async def main() -> int:
         app, received = PmutuiApp(desk), []

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -126,6 +126,17 @@ def write(text: str, path: str | None = None, append: bool = False) -> None:
     except OSError as error:
         # Results may have taken hours, so they are not dropped.
         print(text, end="", flush=True)
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_pieces(pieces: Iterable[str], path: str | None) -> None:
+    if path is None:
+        sys.stdout.writelines(pieces)
+        return
+    try:
+        with Path(path).open("w", encoding="utf-8") as file:
+            file.writelines(pieces)
+    except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 

@@ -9,7 +9,7 @@ from pmutui.export.json_documents import Fields
 from pmutui.session.board import Board
 from pmutui.state.measurement import Measurement
 from pmutui.state.outcome import SOURCE_LABELS
-from pmutui.state.records import Counted, EventsChosen, Overflow, Record, RunStarted, Status
+from pmutui.state.records import Counted, EventsChosen, Record, RunStarted, Samples, Status
 from pmutui.state.run import RunRecorder, RunState
 
 MOST_KEPT = 1_000_000
@@ -30,10 +30,17 @@ class IntervalPrinter:
             self._board.emit(record)
         elif isinstance(record, Counted):
             self._interval(record)
-        elif isinstance(record, Overflow):
-            self._keep(self._overflows, dataclasses.asdict(record))
-            self._print(record.time, f"overflow {record.event} {record.symbol} {record.pc:#x}")
+        elif isinstance(record, Samples):
+            self._samples(record)
         self._recorder.fold(record)
+
+    def _samples(self, record: Samples) -> None:
+        assert self._recorder.run.space
+        for pc in record.pcs:
+            symbol = self._recorder.run.space.program.symbols.describe(pc)
+            place = {"event": record.event, "pc": pc, "symbol": symbol, "polled": record.polled}
+            self._keep(self._overflows, {"time": record.time, **place})
+            self._print(record.time, f"overflow {record.event} {symbol} {pc:#x}")
 
     def _interval(self, record: Counted) -> None:
         run = self._recorder.run

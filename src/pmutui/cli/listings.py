@@ -63,7 +63,7 @@ def _catalogue(pmu: Pmu, search: str) -> list[Fields]:
     for alias in ALIASES:
         aliases.setdefault(Pmu(pmu.core, 1).resolve(alias).code, []).append(alias)
     listed = [
-        {"name": event.name, "arm_name": pmu.core.events[code][0].upper(), "code": code}
+        {"name": event.name, "arm_name": pmu.events[code][0].upper(), "code": code}
         | {"aliases": [alias for alias in aliases.get(code, []) if alias != event.name]}
         | {
             "description": meaning,

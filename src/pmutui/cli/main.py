@@ -10,6 +10,7 @@ from pmutui.errors import PmutuiError
 from pmutui.text import printable
 
 _MODULES = {"demo": "console", "events": "listings", "boards": "listings", "cflags": "listings"}
+_MODULES |= {"export": "report"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

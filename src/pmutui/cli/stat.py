@@ -59,7 +59,7 @@ def _check(options: Namespace, board_count: int) -> None:
         )
     if options.interval and (options.repeat > 1 or options.warmup or options.raw):
         raise InputError("-I makes one live run, so it cannot go with -r, --warmup or --raw.")
-    if options.period and not options.interval:
+    if (options.period or options.rate or options.exact) and not options.interval:
         raise InputError("Overflows would disturb an exact run. Add -I for a live one.")
 
 

@@ -11,6 +11,7 @@ from pmutui.errors import InputError
 from pmutui.program.sources import Compiler, Workload
 from pmutui.session.exact import Method
 from pmutui.session.live import LiveSettings
+from pmutui.session.sampling import SampleSettings
 
 
 def optional_path(text: str | None) -> Path | None:
@@ -18,7 +19,13 @@ def optional_path(text: str | None) -> Path | None:
 
 
 def optional_boards(options: Namespace) -> list[BoardConfig]:
-    return lab.choose(optional_path(options.lab), options.board)
+    return with_geometry(lab.choose(optional_path(options.lab), options.board), options)
+
+
+def with_geometry(configs: list[BoardConfig], options: Namespace) -> list[BoardConfig]:
+    if options.geometry and all(config.source != "model" for config in configs):
+        raise InputError("--geometry changes modelled boards. Pick one, such as -b model-a53.")
+    return [lab.with_geometry(config, options.geometry) for config in configs]
 
 
 def boards(options: Namespace) -> list[BoardConfig]:
@@ -63,13 +70,14 @@ def method(options: Namespace) -> Method:
 
 def live_settings(options: Namespace, period: int = 0) -> LiveSettings:
     known = vocabulary(options)
-    if not events.is_known(options.overflow_event):
-        Vocabulary({}, {}).check(options.overflow_event)
+    sampling = SampleSettings(
+        events.check_single(options.overflow_event),
+        period if options.period is None and not options.rate else options.period or 0,
+        options.rate,
+        options.jitter,
+        not options.no_data,
+        options.exact,
+    )
     return LiveSettings(
-        _events(options, known),
-        known,
-        options.overflow_event,
-        period if options.period is None else options.period,
-        switches(options.set),
-        options.cold,
+        _events(options, known), known, sampling, switches(options.set), options.cold
     )

@@ -1,12 +1,13 @@
 """The lab file: which boards there are, and how each is reached and powered."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pmutui import locations
-from pmutui.config import consoles, document, profiles
+from pmutui.config import consoles, document, geometry, model, profiles
 from pmutui.config.consoles import Console, Netconsole
 from pmutui.config.document import Value
 from pmutui.config.profiles import Profile
@@ -166,3 +167,14 @@ def choose(lab: Path | None, names: Sequence[str]) -> list[BoardConfig]:
             near = suggestion(name, [*listed, *emulated_profiles()]) or " Try `pmutui boards`."
             raise InputError(f"No board is named '{one_line(name)}' {where}.{near}")
     return list((chosen or listed).values())
+
+
+def with_geometry(config: BoardConfig, typed: Sequence[str]) -> BoardConfig:
+    """Changes a modelled board's caches. Any other board is left as it is."""
+    if not (settings := config.profile.model) or config.source != "model":
+        return config
+    caches = settings.caches
+    for change in typed:
+        caches = geometry.apply(caches, change)
+    settings = dataclasses.replace(settings, caches=model.check_caches(caches))
+    return dataclasses.replace(config, profile=dataclasses.replace(config.profile, model=settings))

@@ -3,14 +3,19 @@
 import ipaddress
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
 from pmutui import locations
 from pmutui.arm.architecture import Architecture
-from pmutui.config import document
+from pmutui.arm.caches import Cache
+from pmutui.arm.cores import Core
+from pmutui.config import document, geometry, model, steps
 from pmutui.config.document import Value
-from pmutui.protocol.messages import Limit, RegisterWrite, Uart
+from pmutui.config.model import ModelSettings
+from pmutui.config.steps import Step
+from pmutui.protocol.messages import IrqController, Limit, RegisterWrite, TimerKind, Uart
 from pmutui.text import one_line, suggestion
 
 LOADERS = ("tftp", "nfs", "ymodem", "kermit", "mw")
@@ -46,6 +51,20 @@ class Profile:
     uart_irq: int = 0
     gic_distributor: int = 0
     gic_cpu: int = 0
+    gic_redistributor: int = 0
+    irq_controller: IrqController = IrqController.GIC
+    irq_base: int = 0
+    timer: TimerKind = TimerKind.GENERIC
+    timer_base: int = 0
+    pl310_base: int = 0
+    pmu_fiq: bool = False
+    setup: tuple[Step, ...] = ()
+    cti: tuple[Step, ...] = ()
+    cti_acknowledge: Step | None = None
+    use_cti: bool = False
+    core: Core | None = None
+    caches: tuple[Cache, ...] = ()
+    model: ModelSettings | None = None
     pmu_irq: int = 0
     timer_irq: int = 0
     timer_hz: int = 0
@@ -87,11 +106,22 @@ def _interrupt(value: Value) -> int:
     return value.integer(most=1019)
 
 
+def _member_of(kinds: type[Enum]) -> Callable[[Value], Enum]:
+    return lambda value: kinds[value.choice([kind.name.lower() for kind in kinds]).upper()]
+
+
+# The keys that each choice needs beside it.
+_NEEDS: dict[object, tuple[str, ...]] = {
+    "gic": ("gic_distributor", "gic_cpu", "timer_irq"),
+    "gicv3": ("gic_distributor", "gic_redistributor", "timer_irq"),
+    "none": (),
+}
+
 READERS: dict[str, Callable[[Value], Any]] = {
     "description": Value.text,
     "verified_on": Value.text,
     "architecture": lambda value: Architecture(value.choice([a.value for a in Architecture])),
-    "emulator": lambda value: value.choice(("qemu",)),
+    "emulator": lambda value: value.choice(("qemu", "model")),
     "qemu_machine": Value.text,
     "qemu_cpu": Value.text,
     "icount_shift": lambda value: value.integer(most=10),
@@ -106,11 +136,25 @@ READERS: dict[str, Callable[[Value], Any]] = {
     "start": lambda value: value.choice(("auto", "go", "bootm")),
     "ram_base": Value.integer,
     "ram_size": lambda value: value.integer(32 << 20),
-    "uart": lambda value: Uart[value.choice([uart.name.lower() for uart in Uart]).upper()],
+    "uart": _member_of(Uart),
     "uart_base": Value.integer,
     "uart_irq": _interrupt,
     "gic_distributor": Value.integer,
     "gic_cpu": Value.integer,
+    "gic_redistributor": Value.integer,
+    "irq_controller": _member_of(IrqController),
+    "irq_base": Value.integer,
+    "timer": _member_of(TimerKind),
+    "timer_base": Value.integer,
+    "pl310_base": Value.integer,
+    "pmu_fiq": Value.flag,
+    "setup": steps.read,
+    "cti": steps.read,
+    "cti_acknowledge": steps.read_one,
+    "use_cti": Value.flag,
+    "core": model.read_core,
+    "caches": geometry.read,
+    "model": lambda value: None,
     "pmu_irq": _interrupt,
     "timer_irq": _interrupt,
     "timer_hz": lambda value: value.integer(1000, 4_000_000_000),
@@ -135,24 +179,32 @@ def find(reference: Value) -> Path:
     return reference.fail(f"no profile is named '{one_line(name)}'.{near}")
 
 
-def _fields(path: Path, depth: int = 0) -> dict[str, Value]:
+def _layers(path: Path, depth: int = 0) -> list[dict[str, Value]]:
+    """The keys of each file, from the one that all the others extend."""
     fields = document.load(path).fields(["extends", *READERS])
     parent = fields.pop("extends", None)
     if parent and depth == _DEEPEST_EXTENSION:
         parent.fail(f"profiles extend one another in a circle, or over {depth} deep.")
-    return (_fields(find(parent), depth + 1) if parent else {}) | fields
+    return [*(_layers(find(parent), depth + 1) if parent else []), fields]
 
 
 def load(path: Path, overrides: dict[str, Value] | None = None) -> Profile:
-    fields = _fields(path) | (overrides or {})
-    profile = Profile(path.stem, **{key: READERS[key](value) for key, value in fields.items()})
-    needs = {"ram_base": "ram_size", "ram_size": "ram_base", "emulator": "architecture"}
-    if profile.uart is not Uart.UBOOT:
-        needs["uart"] = "uart_base"
-    for key, other in needs.items():
+    layers = [*_layers(path), overrides or {}]
+    fields = {key: value for layer in layers for key, value in layer.items()}
+    values = {key: READERS[key](value) for key, value in fields.items()}
+    if "model" in fields:
+        values["model"] = model.read([layer["model"] for layer in layers if "model" in layer])
+    profile = Profile(path.stem, **values)
+    needs = [("ram_base", "ram_size"), ("ram_size", "ram_base"), ("emulator", "architecture")]
+    needs += [("uart", "uart_base")] * (profile.uart is not Uart.UBOOT)
+    needs += [("timer", "timer_base"), ("timer", "timer_hz")] * bool(profile.timer)
+    needs += [("emulator", "model")] * (profile.emulator == "model")
+    for key, other in needs:
         if key in fields and other not in fields:
             fields[key].fail(f"needs `{other}` as well.")
-    for key in ("gic_distributor", "gic_cpu", "timer_irq"):
+    if profile.uart is Uart.CADENCE and profile.uart_irq:
+        fields["uart_irq"].fail("must be 0, as that UART is only polled.")
+    for key in _NEEDS.get(profile.irq_controller.name.lower(), ("irq_base", "timer_irq")):
         if key not in fields:
             document.load(path).fail(f"needs the key `{key}`.")
     return profile

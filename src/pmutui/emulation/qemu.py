@@ -27,7 +27,7 @@ _NICENESS = 5
 
 def _architecture(profile: Profile) -> Architecture:
     assert profile.architecture, "profiles with an emulator are checked for this"
-    return profile.architecture
+    return profile.architecture.family
 
 
 def netconsole_uboot(architecture: Architecture) -> Path:

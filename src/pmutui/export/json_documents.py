@@ -6,9 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pmutui.arm.caches import Cache
+from pmutui.export import sample_words
 from pmutui.state.comparison import CONFIDENCE_PERCENT, Change, Comparison
+from pmutui.state.hot_spots import HotSpots
 from pmutui.state.measurement import Measurement
 from pmutui.state.outcome import Outcome, Value
+from pmutui.state.run import RunState
 
 Fields = dict[str, Any]
 
@@ -112,3 +115,30 @@ def compare(comparison: Comparison | None) -> Fields:
 
 def caches(found: Sequence[Cache] | None) -> Fields:
     return {"caches": [dataclasses.asdict(cache) | {"sets": cache.sets} for cache in found or ()]}
+
+
+def report(run: RunState | None, ranking: str = "function") -> Fields:
+    spots = run.hot_spots if run else None
+    if not run or not spots:
+        return {"event": None, "samples": 0, "lost": run.overflows_lost if run else 0, "rows": []}
+    return {
+        "program": run.program,
+        "event": spots.event,
+        "samples": spots.samples,
+        "lost": run.overflows_lost,
+        "overflows": run.overflows,
+        "period": spots.period,
+        "exact": spots.is_exact,
+        "found_late": spots.polled,
+        "resolved_percent": 100 * spots.resolved_share(ranking),
+        "note": sample_words.caveat(spots, ranking) or None,
+        "rows": [
+            {"name": row.name, "samples": row.samples, "percent": 100 * row.share}
+            for row in spots.rows(ranking)
+        ],
+    }
+
+
+def differences(a: HotSpots, b: HotSpots) -> Fields:
+    rows = sample_words.differences(a, b)
+    return {"differences": [{"name": name, "a": x, "b": y, "change": y - x} for name, x, y in rows]}

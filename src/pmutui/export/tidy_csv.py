@@ -9,12 +9,14 @@ from pmutui.state.measurement import Measurement
 from pmutui.state.outcome import Outcome
 
 
-def table(header: str, rows: Iterable[Sequence[object]]) -> str:
+def line(cells: Sequence[object]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header.split())
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerow(map(_inert, cells))
     return text.getvalue()
+
+
+def table(header: str, rows: Iterable[Sequence[object]]) -> str:
+    return "".join(map(line, [header.split(), *rows]))
 
 
 def _inert(cell: object) -> object:

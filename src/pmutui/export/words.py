@@ -111,6 +111,7 @@ def comparison_rows(comparison: Comparison) -> list[tuple[str, str]]:
 def cache_rows(caches: Sequence[Cache]) -> list[str]:
     rows = [
         [cache.name, byte_size(cache.size), str(cache.ways), f"{cache.sets:,}", f"{cache.line} B"]
+        + ["disabled"] * (not cache.enabled)
         for cache in caches
     ]
-    return align([["", "size", "ways", "sets", "line"], *rows], "<>>>>")
+    return align(([*row, ""] for row in [["", "size", "ways", "sets", "line"], *rows]), "<>>>><")

@@ -1,15 +1,18 @@
 """Reads a static Linux ELF, or says why it cannot be run."""
 
+import contextlib
 import functools
 import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from pmutui.arm.architecture import Architecture
 from pmutui.errors import InputError
+from pmutui.program.debug_info import DebugInfo
 from pmutui.program.symbols import Symbols
 from pmutui.protocol import uimage
 from pmutui.protocol.messages import Access
@@ -18,6 +21,7 @@ from pmutui.text import byte_size, one_line
 PAGE = 4096
 LARGEST_FILE = 512 << 20
 MOST_SEGMENTS = 16
+_ATTRIBUTE_ARMV7 = 10
 PIE_BASE = 0x400000
 _MACHINES = {"EM_AARCH64": Architecture.AARCH64, "EM_ARM": Architecture.ARM}
 _ACCESS = ((4, Access.READ), (2, Access.WRITE), (1, Access.EXECUTE))
@@ -50,6 +54,26 @@ class Program:
     file: bytes
 
     @functools.cached_property
+    def needs_armv7(self) -> bool:
+        with contextlib.suppress(Exception):
+            section: Any = ELFFile(io.BytesIO(self.file)).get_section_by_name(".ARM.attributes")
+            parts = (part for s in section.iter_subsections() for part in s.iter_subsubsections())
+            versions = (tag.value for part in parts for tag in part.iter_attributes("TAG_CPU_ARCH"))
+            return bool(max(versions) >= _ATTRIBUTE_ARMV7)
+        return False
+
+    @functools.cached_property
+    def debug(self) -> DebugInfo:
+        return DebugInfo(self.file, self.bias)
+
+    def read(self, address: int, size: int) -> bytes:
+        """As much as the file has there."""
+        for segment in self.segments:
+            if 0 <= (start := address - segment.address - segment.offset) < len(segment.data):
+                return segment.data[start : start + size]
+        return b""
+
+    @functools.cached_property
     def symbols(self) -> Symbols:
         return Symbols(self.name, self.file, self.bias)
 
@@ -67,8 +91,10 @@ def read_limited(path: Path, largest: int) -> bytes:
 
 
 def load(path: Path, name: str | None = None) -> Program:
-    data = read_limited(path, LARGEST_FILE)
-    name = one_line(name or path.name)
+    return parse(one_line(name or path.name), read_limited(path, LARGEST_FILE))
+
+
+def parse(name: str, data: bytes) -> Program:
     if not data.startswith(b"\x7fELF"):
         raise InputError(f"{name} is {_describe(data)}. Give a static Linux ELF or a C file.")
     try:

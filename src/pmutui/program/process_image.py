@@ -1,12 +1,13 @@
 """A program as Linux would lay it out: its pages, its stack with argv and auxv, and its heap."""
 
 import os
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pmutui.arm.architecture import Architecture
 from pmutui.errors import InputError
-from pmutui.program.elf import PAGE, Program
+from pmutui.program.elf import PAGE, Program, Segment
 from pmutui.program.memory_plan import MIB, MemoryPlan
 from pmutui.protocol.messages import Access, FileEntry, Limit, Map
 from pmutui.text import byte_size
@@ -16,9 +17,15 @@ LONGEST_ARGUMENTS = 60 << 10
 _GUARD = MIB
 # The part of the stack that is written afresh for each run. The rest is left, to keep caches warm.
 _STACK_TOP_SIZE = 64 << 10
+_PLATFORMS = {
+    Architecture.AARCH64: b"aarch64\0",
+    Architecture.ARM: b"v7l\0",
+    Architecture.ARMV6: b"v6l\0",
+}
 _DATA = Access.READ | Access.WRITE
 _AT = {"PHDR": 3, "PHENT": 4, "PHNUM": 5, "PAGESZ": 6, "ENTRY": 9, "UID": 11, "EUID": 12}
 _AT |= {"GID": 13, "EGID": 14, "HWCAP": 16, "CLKTCK": 17, "SECURE": 23, "RANDOM": 25}
+_AT |= {"PLATFORM": 15}
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,29 @@ def hardware_capabilities(architecture: Architecture, features: int, isar0: int)
     return sum(1 << bit for bit, has in present.items() if has)
 
 
-def _initial_stack(program: Program, argv: Sequence[str], top: int, hwcap: int) -> bytes:
-    size = program.architecture.word_size
+def _helper_page() -> Segment:
+    """Linux's routines for ARMv6 programs: a barrier, compare-and-swap, and the thread pointer."""
+    routines = {
+        0xFA0: (0xEE070FBA, 0xE12FFF1E),
+        0xFC0: (0xE1923F9F, 0xE0533000, 0x01823F91, 0x03330001, 0x0AFFFFFA, 0xE2730000, 0xE12FFF1E),
+        0xFE0: (0xEE1D0F70, 0xE12FFF1E),
+        0xFFC: (3,),
+    }
+    data = b""
+    for offset, words in routines.items():
+        data = data.ljust(offset - 0xFA0, b"\0") + struct.pack(f"<{len(words)}I", *words)
+    return Segment(0xFFFF0000, PAGE, Access.READ | Access.EXECUTE, 0xFA0, data)
+
+
+def _initial_stack(
+    program: Program, argv: Sequence[str], top: int, hwcap: int, architecture: Architecture
+) -> bytes:
+    size = architecture.word_size
     strings = [os.fsencode(word) + b"\0" for word in argv]
     if sum(len(string) + size for string in strings) > LONGEST_ARGUMENTS:
         raise InputError(f"The arguments are longer than {byte_size(LONGEST_ARGUMENTS)}.")
     # Fixed "random" bytes keep one run like the next.
-    text = bytes(range(1, 17)) + b"".join(strings)
+    text = bytes(range(1, 17)) + b"".join(strings) + _PLATFORMS[architecture]
     text = text.ljust(-(-len(text) // 256) * 256, b"\0")
     pointers, address = [], top - len(text) + 16
     for string in strings:
@@ -70,6 +93,7 @@ def _initial_stack(program: Program, argv: Sequence[str], top: int, hwcap: int) 
         "ENTRY": program.entry,
         "HWCAP": hwcap,
         "CLKTCK": 100,
+        "PLATFORM": address,
         "RANDOM": top - len(text),
     }
     words = [len(argv), *pointers, 0, 0]
@@ -86,13 +110,18 @@ def lay_out(
     arguments_slot: range,
     hwcap: int,
     patchable: bool,
+    architecture: Architecture,
 ) -> ProcessImage:
-    pages = sum(segment.size for segment in program.segments)
+    segments = [
+        *program.segments,
+        *([_helper_page()] if architecture is Architecture.ARMV6 else []),
+    ]
+    pages = sum(segment.size for segment in segments)
     # A fixed boundary gives programs of similar size the same stack and heap addresses.
     physical = (plan.store_base - pages) // (4 * MIB) * (4 * MIB)
     stack = range(physical - STACK_SIZE, physical)
     heap = range(plan.ram_base, stack.start - _GUARD)
-    stored = sum(len(segment.data) + 16 for segment in program.segments)
+    stored = sum(len(segment.data) + 16 for segment in segments)
     if len(heap) < MIB or stored > len(slot):
         raise InputError(
             f"{program.name} does not fit this board: it has {byte_size(stored)} of code and data "
@@ -101,7 +130,7 @@ def lay_out(
         )
     address_limit = 1 << (39 if program.architecture is Architecture.AARCH64 else 32)
     contents, maps = bytearray(), []
-    for segment in program.segments:
+    for segment in segments:
         over_monitor = segment.address < plan.monitor_base + 16 * MIB and segment.end > heap.stop
         if over_monitor or segment.end > address_limit:
             raise InputError(
@@ -118,9 +147,9 @@ def lay_out(
         maps.append(Map(*place, segment.offset, len(segment.data), access))
         contents += segment.data + bytes(-len(segment.data) % 16)
         physical += segment.size
-    dirty = [map for map, s in zip(maps, program.segments, strict=True) if s.access & Access.WRITE]
+    dirty = [map for map, s in zip(maps, segments, strict=True) if s.access & Access.WRITE]
 
-    initial = _initial_stack(program, argv, stack.stop, hwcap)
+    initial = _initial_stack(program, argv, stack.stop, hwcap, architecture)
     split = stack.stop - _STACK_TOP_SIZE
     gap = _STACK_TOP_SIZE - len(initial)
     top = Map(split, split, arguments_slot.start, _STACK_TOP_SIZE, gap, len(initial), _DATA)

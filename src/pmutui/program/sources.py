@@ -19,8 +19,9 @@ from pmutui.text import one_line, suggestion
 MOST_FILES = 256
 _CPLUSPLUS = (".cc", ".cpp", ".cxx", ".C")
 _ZIG_TARGETS = {
-    Architecture.AARCH64: "aarch64-linux-musl",
-    Architecture.ARM: "arm-linux-musleabihf",
+    Architecture.AARCH64: ["aarch64-linux-musl"],
+    Architecture.ARM: ["arm-linux-musleabihf"],
+    Architecture.ARMV6: ["arm-linux-musleabihf", "-mcpu=arm1176jzf_s"],
 }
 
 
@@ -53,7 +54,7 @@ class Compiler:
             words = split_words(self.command.replace("{triple}", architecture.gnu_triple), "--cc")
         else:
             words = [toolchain.zig(), "c++" if cplusplus else "cc", "-fno-sanitize=all"]
-            words += ["-target", _ZIG_TARGETS[architecture]]
+            words += ["-target", *_ZIG_TARGETS[architecture]]
         flags = ["-O2"] if self.flags is None else split_words(self.flags, "--cflags")
         static = [] if "-static-pie" in flags else ["-static"]
         ours = ["-g", *static, f"-I{toolchain.include_folder()}", "-o", str(product)]
@@ -153,7 +154,12 @@ class Builds:
             if architecture not in self._programs:
                 self._programs[architecture] = await self._make(architecture)
         program = self._programs[architecture]
-        if program.architecture is not architecture:
+        if architecture is Architecture.ARMV6 and program.needs_armv7:
+            raise InputError(
+                f"{program.name} is built for ARMv7, and this board runs ARMv6. Give pmutui the C "
+                "file, or build it with `zig cc -target arm-linux-musleabihf -mcpu=arm1176jzf_s`."
+            )
+        if program.architecture is not architecture.family:
             raise InputError(
                 f"{program.name} is built for the wrong architecture: it is "
                 f"{program.architecture.title}, and this board runs {architecture.title}. "

@@ -2,16 +2,19 @@
 
 import bisect
 import contextlib
+import functools
 import io
-import itertools
 import re
 from dataclasses import dataclass
 
+import pycxxfilt
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from pmutui.errors import InputError
 from pmutui.text import one_line, suggestion
+
+_LONGEST_MANGLED = 2000
 
 
 @dataclass(frozen=True, order=True)
@@ -23,21 +26,19 @@ class Symbol:
     indirect: bool = False
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def readable(name: str) -> str:
-    """The qualified name in a C++ symbol, without its types. Other names are left alone."""
-    match = re.match(r"_Z(N[KV]?)?L?(St)?(?=\d)", name)
-    if not match:
-        return name
-    parts, position = ["std"] if match[2] else [], match.end()
-    while length := re.match(r"L?(\d+)", name[position:]):
-        position += length.end() + int(length[1])
-        parts.append(name[position - int(length[1]) : position])
-        if not match[1]:
-            break
-    if match[1] and not re.match(r"E|B\d", name[position:]):
-        return name
-    clone = name[name.index(".") :] if "." in name else ""
-    return "::".join(part for part in parts if not part.startswith("_GLOBAL__N")) + clone
+    """A C++ symbol as its source would name it. Other names are left alone."""
+    with contextlib.suppress(ValueError):
+        if name.startswith("_Z") and len(name) < _LONGEST_MANGLED:
+            return one_line(pycxxfilt.demangle(name) or name)
+    return name
+
+
+def _as_called(name: str) -> str:
+    """Without its parameters, or what GCC adds when it specialises a function."""
+    name = readable(name).replace("(anonymous namespace)::", "")
+    return re.sub(r" ?\(.*|\[abi:\w+\]|(\.(constprop|isra|lto_priv)\.\d+)+$", "", name)
 
 
 class Symbols:
@@ -90,13 +91,11 @@ class Symbols:
     def function(self, name: str) -> Symbol:
         found = [symbol for symbol in self.functions if symbol.name == name]
         found = found or [symbol for symbol in self.functions if readable(symbol.name) == name]
-        # GCC renames a function that it has specialised.
-        clone = re.compile(rf"{re.escape(name)}(\.(constprop|isra|lto_priv)\.\d+)+")
-        found = found or [s for s in self.functions if clone.fullmatch(readable(s.name))]
+        found = found or [symbol for symbol in self.functions if _as_called(symbol.name) == name]
         if not self.functions:
             raise InputError(f"{self._program} is stripped, so '{name}' cannot be found in it.")
         if not found:
-            near = suggestion(name, (readable(symbol.name) for symbol in self.functions))
+            near = suggestion(name, (_as_called(symbol.name) for symbol in self.functions))
             raise InputError(
                 f"{self._program} has no function '{name}'.{near} If the compiler inlined it, "
                 "mark it __attribute__((noinline)) or use pmu_begin and pmu_end."
@@ -112,22 +111,11 @@ class Symbols:
             )
         return found[0]
 
-    def source_line(self, address: int) -> str | None:
-        with contextlib.suppress(Exception):
-            return self._find_line(address - self._bias)
-        return None
+    def object_at(self, address: int) -> Symbol | None:
+        index = bisect.bisect_right(self.objects, address, key=lambda symbol: symbol.address)
+        nearby = self.objects[max(index - 4, 0) : index][::-1]
+        return next((symbol for symbol in nearby if address < symbol.address + symbol.size), None)
 
-    def _find_line(self, address: int) -> str | None:
-        dwarf = self._elf.get_dwarf_info()
-        ranges = dwarf.get_aranges()
-        offset = ranges.cu_offset_at_addr(address) if ranges and ranges.entries else None
-        for unit in dwarf.iter_CUs() if offset is None else [dwarf.get_CU_at(offset)]:
-            lines = dwarf.line_program_for_CU(unit)
-            if lines is None:
-                continue
-            states = [entry.state for entry in lines.get_entries() if entry.state]
-            for state, following in itertools.pairwise(states):
-                if not state.end_sequence and state.address <= address < following.address:
-                    file = lines["file_entry"][state.file - (lines["version"] < 5)]
-                    return f"{one_line(file.name.decode(errors='replace'))}:{state.line}"
-        return None
+    def function_name(self, address: int) -> str:
+        symbol = self.function_at(address)
+        return readable(symbol.name) if symbol else f"{address:#x}"

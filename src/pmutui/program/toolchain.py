@@ -6,7 +6,7 @@ import hashlib
 import importlib.metadata
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
 from pmutui import locations, processes
@@ -15,15 +15,18 @@ from pmutui.errors import InputError
 from pmutui.protocol import messages
 
 _BUILD_SECONDS = 600
-_STRICT = ["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-fno-builtin"]
+_STRICT = ["-std=gnu11", "-Wall", "-Wextra", "-Werror"]
 _LEAN = ["-fno-stack-protector", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"]
+_LEAN += ["-ffreestanding", "-fno-builtin"]
 _MONITOR_TARGETS = {
     Architecture.AARCH64: ["--target=aarch64-none-elf", "-mgeneral-regs-only", "-mstrict-align"],
     Architecture.ARM: ["--target=armv7a-none-eabi", "-mfloat-abi=soft", "-mno-unaligned-access"],
+    Architecture.ARMV6: ["--target=armv6kz-none-eabi", "-mfloat-abi=soft", "-mno-unaligned-access"],
 }
 _PAYLOAD_TARGETS = {
     Architecture.AARCH64: ["--target=aarch64-linux-gnu"],
     Architecture.ARM: ["--target=armv7a-linux-gnueabihf", "-mfpu=vfpv3-d16"],
+    Architecture.ARMV6: ["--target=armv6kz-linux-gnueabihf", "-mfpu=vfpv2"],
 }
 
 # Boards that need the same build wait for one another.
@@ -51,9 +54,11 @@ async def compile_with(command: Sequence[str], folder: Path | None = None) -> No
 
 async def build_monitor(architecture: Architecture, boot_block_size: int) -> Path:
     root = locations.shipped("firmware")
-    folders = [root / name for name in ("monitor", "drivers", "arch", f"arch/{architecture.value}")]
+    own = dict.fromkeys(f"arch/{kind.value}" for kind in (architecture.family, architecture))
+    folders = [root / name for name in ("monitor", "drivers", "arch", *own)]
     flags = [*_MONITOR_TARGETS[architecture], "-Oz", "-fPIE", "-fvisibility=hidden"]
-    flags += ["-fno-strict-aliasing", "-ffunction-sections", f"-DBOOT_BLOCK_SIZE={boot_block_size}"]
+    flags += ["-fno-strict-aliasing", "-ffunction-sections", "-fdata-sections", "-mno-outline"]
+    flags += [f"-DBOOT_BLOCK_SIZE={boot_block_size}"]
     return await _build(
         f"monitor-{architecture.value}",
         [source for folder in folders for source in sorted(folder.glob("*.[cS]"))],
@@ -82,28 +87,50 @@ def firmware_digest() -> bytes:
     return digest.digest()
 
 
-async def _build(name: str, sources: list[Path], flags: list[str], link_flags: list[str]) -> Path:
-    flags = [*_STRICT, *_LEAN, *flags, f"-I{include_folder()}", "-I."]
-    key = hashlib.sha256(firmware_digest() + repr((flags, link_flags)).encode()).hexdigest()[:16]
-    product = locations.cache_folder() / "firmware" / f"{name}-{key}.elf"
+async def _cached(name: str, key: object, make: Callable[[Path], Awaitable[None]]) -> Path:
+    """`make` is given an empty folder, in which to leave a file named `product`."""
+    digest = hashlib.sha256(firmware_digest() + repr(key).encode()).hexdigest()[:16]
+    product = locations.cache_folder() / "firmware" / f"{name}-{digest}.elf"
     async with _locks.setdefault(product, asyncio.Lock()):
         if product.exists():
             return product
         try:
             product.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=product.parent) as scratch:
-                folder = Path(scratch)
-                (folder / "protocol.h").write_text(messages.c_header())
-                headers = ["-isystem", str(Path(zig()).parent / "lib/include")]
-                compiler = [zig(), "clang", "-c", "-nostdinc", *headers, *flags]
-                await compile_with([*compiler, *map(str, sources)], folder)
-                objects = [f"{source.stem}.o" for source in sources]
-                linker = [zig(), "ld.lld", "--gc-sections", *link_flags, "-o", "product"]
-                await compile_with([*linker, *objects], folder)
-                (folder / "product").replace(product)
+                await make(Path(scratch))
+                (Path(scratch) / "product").replace(product)
         except OSError as error:
             raise InputError(
                 f"Cannot build in {product.parent}: {error.strerror}. "
                 "Set XDG_CACHE_HOME to a folder that can be written."
             ) from None
     return product
+
+
+async def _build(name: str, sources: list[Path], flags: list[str], link_flags: list[str]) -> Path:
+    flags = [*_STRICT, *_LEAN, *flags, f"-I{include_folder()}", "-I."]
+
+    async def make(folder: Path) -> None:
+        (folder / "protocol.h").write_text(messages.c_header())
+        headers = ["-isystem", str(Path(zig()).parent / "lib/include")]
+        compiler = [zig(), "clang", "-c", "-nostdinc", *headers, *flags]
+        await compile_with([*compiler, *map(str, sources)], folder)
+        linker = [zig(), "ld.lld", "--gc-sections", *link_flags, "-o", "product"]
+        await compile_with([*linker, *(f"{source.stem}.o" for source in sources)], folder)
+
+    return await _cached(name, (flags, link_flags), make)
+
+
+async def build_hosted(
+    name: str, files: Sequence[Path], headers: Mapping[str, str], flags: Sequence[str]
+) -> Path:
+    """A program that runs under an operating system, with its C library."""
+
+    async def make(folder: Path) -> None:
+        for header, text in headers.items():
+            (folder / header).write_text(text)
+        sources = [str(file) for file in files if file.suffix == ".c"]
+        command = [zig(), "cc", *_STRICT, "-I.", *sources, *flags, "-o", "product"]
+        await compile_with(command, folder)
+
+    return await _cached(name, ([file.read_bytes() for file in files], headers, flags), make)

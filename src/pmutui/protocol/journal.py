@@ -13,7 +13,7 @@ _RECORDS: dict[int, type[Layout]] = {
         messages.EpochRecord,
         messages.CountsRecord,
         messages.OutputRecord,
-        messages.OverflowRecord,
+        messages.SamplesRecord,
         messages.RegionNameRecord,
         messages.RegionRecord,
         messages.SyscallRecord,

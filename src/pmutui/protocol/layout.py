@@ -3,6 +3,7 @@
 import dataclasses
 import re
 import struct
+import sys
 from enum import Enum
 from typing import Annotated, ClassVar, Self, get_type_hints
 
@@ -74,3 +75,15 @@ def c_enumeration(enumeration: type[Enum]) -> str:
         for name, member in enumeration.__members__.items()
     ]
     return "\n".join([f"enum {tag} {{", *members, "};"])
+
+
+def c_module(name: str) -> str:
+    """A header with every enumeration and layout that a Python module defines."""
+    lines = ["#pragma once", "#include <stdint.h>"]
+    for value in vars(sys.modules[name]).values():
+        if isinstance(value, type) and value.__module__ == name:
+            if issubclass(value, Enum):
+                lines.append(c_enumeration(value))
+            elif issubclass(value, Layout):
+                lines.append(c_declaration(value))
+    return "\n".join(lines) + "\n"

@@ -1,11 +1,11 @@
 """Every message between the host and the monitor. The monitor's `protocol.h` comes from here."""
 
 from dataclasses import dataclass
-from enum import Enum, IntEnum, IntFlag
+from enum import IntEnum, IntFlag
 
-from pmutui.protocol.layout import U32, U64, Layout, c_declaration, c_enumeration
+from pmutui.protocol.layout import U32, U64, Layout, c_module
 
-VERSION = 1
+VERSION = 2
 
 
 class Limit(IntEnum):
@@ -36,6 +36,26 @@ class Status(IntEnum):
 class Uart(IntEnum):
     UBOOT = 0
     PL011 = 1
+    NS16550 = 2
+    IMX = 3
+    CADENCE = 4
+
+
+class IrqController(IntEnum):
+    NONE = 0
+    GIC = 1
+    GICV3 = 2
+    BCM2836 = 3
+    BCM2835 = 4
+    OMAP = 5
+
+
+class TimerKind(IntEnum):
+    GENERIC = 0
+    GLOBAL = 1
+    BCM2835 = 2
+    OMAP3 = 3
+    AM335X = 4
 
 
 class Access(IntFlag):
@@ -67,10 +87,12 @@ class Ending(IntEnum):
 class Tally(IntEnum):
     """Places in a vector of totals: the monitor's own tallies, then cycles, then the events."""
 
-    INTERRUPTS = 0
+    TRAPS = 0
     MARKERS = 1
     PROBES = 2
-    CYCLES = 3
+    OUTER_READS = 3
+    OUTER_HITS = 4
+    CYCLES = 5
 
 
 class Auxiliary(IntEnum):
@@ -85,13 +107,13 @@ class Auxiliary(IntEnum):
 class RunFlag(IntFlag):
     FP = 1
     COLD = 2
+    LOSSLESS = 4  # the program stands still instead of samples being dropped
 
 
 class Entry(IntEnum):
     """What the monitor returns to U-Boot."""
 
     LEFT = 0
-    WRONG_LEVEL = 1
     NO_TIMER = 2
     NO_CONSOLE = 3
     FAULT = 4
@@ -105,11 +127,15 @@ class BootConfig(Layout):
     ram_base: U64
     store_base: U64
     uart_base: U64
-    gic_distributor: U64
-    gic_cpu: U64
+    irq_base: U64
+    irq_cpu_base: U64
+    timer_base: U64
+    pl310_base: U64
     uart: U32
     uart_irq: U32
-    pmu_irq: U32
+    irq_controller: U32
+    pmu_fiq: U32
+    timer: U32
     timer_irq: U32
     timer_hz: U32
     fingerprint: U32
@@ -129,12 +155,6 @@ class FileEntry(Layout):
     address: U64
     size: U64
     data: bytes
-
-
-@dataclass(frozen=True)
-class CounterSetting(Layout):
-    event_type: U32
-    period: U32
 
 
 # Commands. A reply repeats the command's sequence number, with a Status as its code.
@@ -160,9 +180,14 @@ class Identity(Layout):
     features: U64  # ID_AA64ISAR0, or MVFR1 above MVFR0
     pmceid0: U64
     pmceid1: U64
+    ticks: U64
     midr: U32
     ctr: U32
-    pmcr: U32
+    sctlr: U32
+    counters: U32
+    has_filters: U32
+    is_secure: U32
+    timer_interrupts: U32
     has_pmceid: U32
     has_ccidx: U32
     isar0: U32
@@ -227,10 +252,18 @@ class Map(Layout):
 
 @dataclass(frozen=True)
 class Configure(Layout):
-    """`data` is a CounterSetting for the cycle counter, then one for each event counter in use."""
+    """`data` is a 32-bit event type for the cycle counter, then for each event counter in use.
+
+    A sample is taken after `period` events, plus a random number under the mask `jitter`.
+    """
 
     CODE = 8
     epoch: U32
+    sampled_counter: U32
+    period: U32
+    jitter: U32
+    trap_cost: U32
+    with_registers: U32
     data: bytes
 
 
@@ -283,16 +316,41 @@ class Stop(Layout):
 
 @dataclass(frozen=True)
 class TryEvent(Layout):
-    """Counts one event over a short loop of the monitor's own."""
+    """Counts one event over a short loop of the monitor's own.
+
+    With `overflow`, the cycle counter overflows, and its interrupt is held until the next trial.
+    """
 
     CODE = 12
     event: U32
+    overflow: U32 = 0
 
 
 @dataclass(frozen=True)
 class Trial(Layout):
     cycles: U32
     events: U32
+    overflowed: U32
+
+
+@dataclass(frozen=True)
+class Route(Layout):
+    """Names the PMU's interrupt, or 0, and any write that each one must be acknowledged by."""
+
+    CODE = 13
+    acknowledge_address: U64
+    acknowledgement: U32
+    irq: U32
+
+
+@dataclass(frozen=True)
+class Touch(Layout):
+    """Reads a device's register, and replaces the bits of `mask`. Answered with what was read."""
+
+    CODE = 14
+    address: U64
+    mask: U32 = 0
+    value: U32 = 0
 
 
 @dataclass(frozen=True)
@@ -339,6 +397,7 @@ class CountsRecord(Layout):
 
     CODE = 3
     ticks: U64
+    overflows: U64
     overflows_lost: U64
     data: bytes
 
@@ -350,12 +409,14 @@ class OutputRecord(Layout):
 
 
 @dataclass(frozen=True)
-class OverflowRecord(Layout):
+class SamplesRecord(Layout):
+    """`protocol.samples` describes `data`."""
+
     CODE = 5
     ticks: U64
-    pc: U64
-    counter: U32
+    count: U32
     polled: U32
+    data: bytes
 
 
 @dataclass(frozen=True)
@@ -393,11 +454,4 @@ class EndRecord(Layout):
 
 
 def c_header() -> str:
-    lines = ["#pragma once", "#include <stdint.h>", f"#define PROTOCOL_VERSION {VERSION}"]
-    for value in globals().values():
-        if isinstance(value, type) and value.__module__ == __name__:
-            if issubclass(value, Enum):
-                lines.append(c_enumeration(value))
-            elif issubclass(value, Layout):
-                lines.append(c_declaration(value))
-    return "\n".join(lines) + "\n"
+    return f"{c_module(__name__)}#define PROTOCOL_VERSION {VERSION}\n"

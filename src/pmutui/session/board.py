@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pmutui import processes
 from pmutui.config import consoles
 from pmutui.config.lab import BoardConfig
-from pmutui.emulation import qemu
+from pmutui.emulation import model, qemu
 from pmutui.errors import BoardError, InputError, PmutuiError, SilenceError
 from pmutui.links.base import Link
 from pmutui.links.labgrid import Place
@@ -19,10 +19,12 @@ from pmutui.protocol import messages
 from pmutui.protocol.messages import Uart
 from pmutui.session import bootstrap, netconsole_switch
 from pmutui.session.attach import attach
+from pmutui.session.facts import read_facts
 from pmutui.session.monitor import Monitor, RefusedError
 from pmutui.session.netconsole_switch import SwitchedLink
+from pmutui.session.setup import Setup
 from pmutui.session.shell import Shell
-from pmutui.session.target import Target, read_facts
+from pmutui.session.target import Target
 from pmutui.session.wire import Transcript, Wire
 from pmutui.state.records import Emit, Facts, Notice, Phase, Status
 from pmutui.text import one_line
@@ -47,6 +49,7 @@ class Board:
         self._was_heard = False
         self._powered_on = False
         self._loading = False
+        self._setup = Setup()
 
     @property
     def is_emulated_here(self) -> bool:
@@ -61,7 +64,10 @@ class Board:
         self.config = self._configured
         console, baud = self.config.console, self.config.profile.baud
         link: Link
-        if console is None:
+        if console is None and self.config.source == "model":
+            self.emit(Status(Phase.CONNECTING, "building the model"))
+            link, self.facts = await model.start(self.config.profile), None
+        elif console is None:
             link, self.config = await qemu.start(self.config)
             self._expect_boot = True
         else:
@@ -71,6 +77,7 @@ class Board:
                 baud = speed or baud
             link = await open_link(console, baud, self.config.folder)
         self.wire = Wire(link, self.config.profile, self._transcript, self.emit)
+        self.wire.slack = 2 * (self.is_emulated_here and not self.config.netconsole)
         if self.config.netconsole:
             self.wire.link = SwitchedLink(link, await NetconsoleLink.open(self.config.netconsole))
         if self.config.netconsole or link.datagrams:
@@ -145,8 +152,14 @@ class Board:
         # A run that this sitting knows of may be resumed, so it is not disturbed.
         if not self.facts:
             await monitor.call(messages.Stop(), work=0.2)
+            self._setup = Setup()
+            await self._setup.run(monitor, self.config.profile)
+            if failure := self._setup.failure:
+                self.emit(Notice(f"the profile's set-up stopped: {failure}"))
+            elif failure := self._setup.cti_failure:
+                self.emit(Notice(f"the CTI is left alone, so samples are by timer: {failure}"))
             self.facts = await read_facts(monitor, identity, self.config)
-        self.target = Target(monitor, identity, self.facts, self.config)
+        self.target = Target(monitor, identity, self.facts, self.config, self._setup)
         self.emit(self.facts)
         self.emit(Status(Phase.READY))
         return self.target
@@ -163,6 +176,10 @@ class Board:
         raise BoardError("The monitor will not return to U-Boot. Reset the board.")
 
     async def reach_uboot(self) -> Shell:
+        if self.config.source == "model":
+            raise InputError("A modelled board has no U-Boot, only the monitor.")
+        if self.target:
+            await self._setup.undo(self.target.monitor)
         if not self._shell and not self.target:
             await self._find_console()
         if not self._shell:
@@ -180,6 +197,10 @@ class Board:
         wire = await self._open()
         self.forget()
         return wire
+
+    def reconfigure(self, config: BoardConfig) -> None:
+        """Takes effect when the console is next opened."""
+        self._configured = config
 
     def forget(self) -> None:
         """Whoever had the console may have it no longer."""

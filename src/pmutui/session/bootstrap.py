@@ -20,8 +20,7 @@ from pmutui.text import one_line
 _GO_HANGS = ((2023, 1), (2023, 7))
 _START_SECONDS = 6
 _REFUSALS: dict[int, str] = {
-    Entry.WRONG_LEVEL: "U-Boot runs at a privilege level that the monitor does not support",
-    Entry.NO_TIMER: "the core has no generic timer",
+    Entry.NO_TIMER: "its timer is missing or does not count; check `timer` and `timer_hz`",
     Entry.NO_CONSOLE: "U-Boot's jump table was not found; set `uart` in the profile",
     Entry.FAULT: "it faulted while setting up; check the profile's addresses",
 }
@@ -82,6 +81,8 @@ async def _survey(shell: Shell, config: BoardConfig) -> tuple[Architecture, rang
             "`ram_base` and `ram_size` to a range that U-Boot does not use."
         ) from None
     architecture = Architecture.AARCH64 if info.is_64_bit else Architecture.ARM
+    if profile.architecture and profile.architecture.family is architecture:
+        architecture = profile.architecture
     return architecture, memory_plan.free_ram(info, chosen)
 
 

@@ -16,9 +16,9 @@ from pmutui.program.sources import Workload
 from pmutui.session.decoding import Epoch, Overhead
 from pmutui.session.run import Run, RunOptions
 from pmutui.session.target import Resident, Target
+from pmutui.state.records import Emit
 from pmutui.state.run import RunRecorder, RunState
 
-_WORKLOAD = Workload("calibration", functions=("probed",))
 _known: weakref.WeakKeyDictionary[Target, dict[str, dict[int, Overhead]]]
 _known = weakref.WeakKeyDictionary()
 
@@ -29,39 +29,55 @@ async def overheads(
     """By event number. Cycles and instructions are always among them."""
     known = _known.setdefault(target, {}).setdefault(conditions.describe(wanted), {})
     pmu = target.facts.pmu
-    needed = {*codes, pmu.cycles_code, pmu.resolve("instructions").code} - {None, *known}
+    usual = (pmu.resolve(name).code for name in ("cycles", "instructions"))
+    needed = {code for code in (*codes, *usual) if code is not None and code not in known}
     if needed:
-        source = locations.shipped("firmware") / "calibration/calibration.c"
-        program = elf.load(await toolchain.build_payload(source, target.facts.architecture))
-        resident = await target.load(program, _WORKLOAD, Slot.CALIBRATION, "calibration")
+        resident = await load(target, "calibration", "probed")
         selection = Selection(tuple(Event(str(code), code) for code in needed))
         for group in plan_groups(selection, pmu):
             epoch = Epoch(selection, (pmu.cycles_code, *group))
-            run = await _run(target, resident, epoch, wanted)
-            known |= {code: _overhead(run, str(code)) for code in epoch.codes if code in needed}
+            recorder = RunRecorder()
+            await run(target, resident, epoch, wanted, recorder.fold)
+            known |= {
+                code: _overhead(recorder.run, str(code)) for code in needed if epoch.counts(code)
+            }
     return known
 
 
-async def _run(target: Target, resident: Resident, epoch: Epoch, wanted: Conditions) -> RunState:
-    recorder = RunRecorder()
-    run = Run(target, resident, RunOptions(wanted), {}, recorder.fold)
-    await run.start(epoch, {})
-    await run.finish(timeout=20)
-    if not run.ending or run.ending.exit_status != 0:
-        raise BoardError(f"The calibration program {run.ending and run.ending.summary}.")
-    return recorder.run
+async def build(target: Target, name: str) -> elf.Program:
+    """One of the small programs with which pmutui measures the board itself."""
+    source = locations.shipped("firmware") / "calibration" / f"{name}.c"
+    return elf.load(await toolchain.build_payload(source, target.facts.architecture), name)
+
+
+async def load(target: Target, name: str, *functions: str) -> Resident:
+    program = await build(target, name)
+    return await target.load(program, Workload(name, functions=functions), Slot.CALIBRATION)
+
+
+async def run(
+    target: Target, resident: Resident, epoch: Epoch, wanted: Conditions, emit: Emit
+) -> None:
+    made = Run(target, resident, RunOptions(wanted), {}, emit)
+    await made.start(epoch)
+    await made.finish(timeout=20)
+    if not made.ending or made.ending.exit_status != 0:
+        summary = made.ending and made.ending.summary
+        raise BoardError(f"pmutui's own {resident.program.name} program {summary}.")
 
 
 def _overhead(run: RunState, name: str) -> Overhead:
     def each(region: str) -> float:
         return run.regions[region].tallies[name].counted / run.regions[region].calls
 
+    trap = max(each("around a trap") - each("around no trap"), 0)
     empty = each("empty")
     # An empty function's return is its own work; the call is its caller's.
     own_return = math.ceil(max(each("around a call") - empty, 0) / 2)
     return Overhead(
-        marker_inside=empty,
-        marker_around=max(each("around markers") - empty, 0),
-        probe_inside=each("probed") - own_return,
-        probe_around=each("around a probe") - each("around a call"),
+        trap=trap,
+        marker_inside=empty - trap,
+        marker_around=max(each("around markers") - empty - 2 * trap, 0),
+        probe_inside=each("probed") - own_return - trap,
+        probe_around=each("around a probe") - each("around a call") - 2 * trap,
     )

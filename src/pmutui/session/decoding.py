@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pmutui.arm.conditions import Conditions
+from pmutui.arm.events import OUTER_MISSES, OUTER_READS
 from pmutui.arm.metrics import Selection
-from pmutui.protocol import messages
+from pmutui.errors import BoardError
+from pmutui.program.accesses import DataAccess, Skid
+from pmutui.protocol import messages, samples
 from pmutui.protocol.layout import Layout, words
 from pmutui.protocol.messages import Tally
 from pmutui.session import endings
@@ -15,11 +18,13 @@ from pmutui.state import records
 from pmutui.state.records import Interval, Record
 from pmutui.text import one_line
 
+# Four events a cycle at 2 GHz.
+_SHORTEST_WRAP_SECONDS = 0.5
 _SYSCALL_NAMES = {
     8: {17: "getcwd", 34: "mkdirat", 35: "unlinkat", 59: "pipe2", 61: "getdents64", 73: "ppoll"}
-    | {103: "setitimer", 198: "socket", 220: "clone", 221: "execve", 241: "perf_event_open"}
+    | {198: "socket", 220: "clone", 221: "execve", 241: "perf_event_open"}
     | {435: "clone3"},
-    4: {2: "fork", 10: "unlink", 11: "execve", 39: "mkdir", 42: "pipe", 104: "setitimer"}
+    4: {2: "fork", 10: "unlink", 11: "execve", 39: "mkdir", 42: "pipe"}
     | {120: "clone", 168: "poll", 183: "getcwd", 217: "getdents64", 281: "socket"}
     | {364: "perf_event_open", 435: "clone3"},
 }
@@ -29,10 +34,22 @@ _SYSCALL_NAMES = {
 class Overhead:
     """What one use adds to one event: inside its own region, and to everything around it."""
 
+    trap: float = 0
     marker_inside: float = 0
     marker_around: float = 0
     probe_inside: float = 0
     probe_around: float = 0
+
+
+@dataclass(frozen=True)
+class Sampling:
+    event: str
+    code: int
+    period: int
+    # A mask. Periods vary at random by half of it, either way.
+    jitter: int = 0
+    # If it is known, registers are captured, and data addresses recovered from them.
+    skid: Skid | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +59,10 @@ class Epoch:
     selection: Selection
     codes: tuple[int, ...]
     rotating: bool = False
+    sampling: Sampling | None = None
+
+    def counts(self, code: int) -> bool:
+        return code in (*self.codes, OUTER_READS, OUTER_MISSES)
 
 
 @dataclass
@@ -75,7 +96,9 @@ class Decoder:
             case messages.StartRecord(auxiliary, sctlr, fp):
                 switchboard = self.target.facts.switchboard
                 self.conditions = switchboard.read_back(sctlr, bool(fp), auxiliary)
-                yield records.RunStarted(self.resident.program.name, self.conditions)
+                yield records.RunStarted(
+                    self.resident.program.name, self.conditions, self.resident.space
+                )
             case messages.EpochRecord(number):
                 earlier, self._epoch = self._epoch, self.epochs[number]
                 self.epochs = {n: epoch for n, epoch in self.epochs.items() if n >= number}
@@ -85,13 +108,13 @@ class Decoder:
                 self._regions.append(_Region(self._unique(data), False))
             case messages.RegionRecord():
                 yield from self._region(entry)
-            case messages.CountsRecord(ticks, lost, data):
+            case messages.CountsRecord(ticks, overflows, lost, data):
+                self._check_for_wraps(ticks / hertz)
                 whole = self._interval(self._totals, words(data), 0, None)
                 self._totals, changed, self._changed = words(data), self._changed, {}
-                yield records.Counted(ticks / hertz, whole, changed, lost)
-            case messages.OverflowRecord(ticks, pc, counter, polled):
-                symbol = self.resident.program.symbols.describe(pc)
-                yield records.Overflow(ticks / hertz, self._name(counter), pc, symbol, bool(polled))
+                yield records.Counted(ticks / hertz, whole, changed, lost, overflows)
+            case messages.SamplesRecord():
+                yield self._samples(entry)
             case messages.OutputRecord(data):
                 yield records.Output(self._text.decode(data))
             case messages.SyscallRecord(number):
@@ -117,10 +140,28 @@ class Decoder:
             name += " (marker)"
         return name
 
-    def _name(self, counter: int) -> str:
-        assert self._epoch
-        code = self._epoch.codes[counter]
-        return next((e.name for e in self._epoch.selection.events if e.code == code), "cycles")
+    def _check_for_wraps(self, seconds: float) -> None:
+        if seconds > _SHORTEST_WRAP_SECONDS and not self.target.identity.timer_interrupts:
+            raise BoardError(
+                f"The run took {seconds:.1f} s with no timer interrupt, so its counters may have "
+                "wrapped unseen. `pmutui doctor` says what to set."
+            )
+
+    def _samples(self, entry: messages.SamplesRecord) -> records.Samples:
+        assert self._epoch and self._epoch.sampling
+        sampling, identity = self._epoch.sampling, self.target.identity
+        taken = samples.decode(entry.data, identity.word_size, sampling.skid is not None)
+        accesses: tuple[DataAccess | None, ...] = ()
+        if sampling.skid and entry.polled:
+            accesses = (None,) * len(taken)
+        elif sampling.skid:
+            finder = self.resident.space.access_finder(sampling.event, sampling.skid)
+            accesses = tuple(map(finder.find, taken))
+        pcs = tuple(sample.pc for sample in taken)
+        time = entry.ticks / identity.timer_hz
+        return records.Samples(
+            time, sampling.event, sampling.period, pcs, accesses, bool(entry.polled)
+        )
 
     def _region(self, entry: messages.RegionRecord) -> Iterator[Record]:
         assert self._epoch
@@ -141,14 +182,17 @@ class Decoder:
         assert self._epoch
         gained = [now - then for now, then in zip(after, before or [0] * len(after), strict=True)]
         by_code = {}
-        for counter, code in enumerate(self._epoch.codes):
+        raw = dict(zip(self._epoch.codes, gained[Tally.CYCLES :], strict=False))
+        raw[OUTER_READS] = gained[Tally.OUTER_READS]
+        raw[OUTER_MISSES] = gained[Tally.OUTER_READS] - gained[Tally.OUTER_HITS]
+        for code, count in raw.items():
             cost = self.overheads.get(code, Overhead())
             # Markers are the program's own instructions, so its whole count keeps them.
-            extra = gained[Tally.PROBES] * cost.probe_around
+            extra = gained[Tally.TRAPS] * cost.trap + gained[Tally.PROBES] * cost.probe_around
             if region:
                 extra += gained[Tally.MARKERS] * cost.marker_around
                 extra += calls * (cost.probe_inside if region.is_function else cost.marker_inside)
-            by_code[code] = gained[Tally.CYCLES + counter] - round(extra)
+            by_code[code] = count - round(extra)
         events = self._epoch.selection.events
         counts = {event.name: by_code[event.code] for event in events if event.code in by_code}
         return Interval(calls, gained[Tally.CYCLES], counts)

@@ -52,7 +52,8 @@ def describe(end: EndRecord, resident: Resident, fp_enabled: bool) -> RunEnded:
     # After a wild jump, the caller is the only place worth naming.
     wild = ending is Ending.BAD_FETCH
     place = max((end.link & ~1) - 1, 0) if wild else end.pc
-    function, source = symbols.function_at(place), symbols.source_line(place)
+    function, line = symbols.function_at(place), resident.program.debug.line_at(place)
+    source = str(line) if line else None
     summary = f"crashed: {kind}" + ("" if address is None else f" at {address:#x}")
     summary += f" {'from' if wild else 'in'} {symbols.describe(place + wild)}"
     summary += f" ({source})" if source else ""

@@ -59,9 +59,9 @@ async def measure(target: Target, subjects: Sequence[Subject], method: Method) -
         name = sides[0].resident.program.name if sides else None
         resident = await target.load(program, subject.builds.workload, slot, name)
         codes = (event.code for event in selection.events)
-        overheads = {}
-        if method.calibrate:
-            overheads = await calibration.overheads(target, codes, subject.conditions)
+        overheads = await calibration.overheads(target, codes, subject.conditions)
+        if not method.calibrate:
+            overheads = {code: Overhead(cost.trap) for code, cost in overheads.items()}
         result = Measurement(program.name, selection, passes=len(epochs), cold=method.cold)
         if not method.calibrate:
             result.warnings.append("regions include the overhead of their markers and probes")
@@ -89,7 +89,7 @@ async def _repeat(
     for number, epoch in enumerate([epochs[0]] * warmups + epochs):
         recorder = RunRecorder()
         run = Run(target, side.resident, side.options, side.overheads, recorder.fold)
-        await run.start(epoch, {})
+        await run.start(epoch)
         in_time = await run.finish(timeout)
         ending = run.ending or RunEnded("was lost")
         if not in_time:

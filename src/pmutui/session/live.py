@@ -8,22 +8,22 @@ from pmutui.arm.metrics import Vocabulary, plan_groups
 from pmutui.program.memory_plan import Slot
 from pmutui.program.sources import Builds
 from pmutui.session import calibration
+from pmutui.session.attribution import Attribution
 from pmutui.session.decoding import Epoch
 from pmutui.session.run import Run, RunOptions
+from pmutui.session.sampling import SamplePlanner, SampleSettings
 from pmutui.session.target import Target
-from pmutui.state.records import Emit, Notice, Overflow, Phase, Record, Status
+from pmutui.state.records import Counted, Emit, Phase, Record, RunEnded, Status
 
 INTERVAL_SECONDS = 0.1
 _FIRST_INTERVAL_SECONDS = 0.03
-_LATE_OVERFLOWS_BEFORE_WARNING = 5
 
 
 @dataclass(frozen=True)
 class LiveSettings:
     events: tuple[str, ...] = ("default",)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
-    overflow_event: str = "cycles"
-    period: int = 0
+    sampling: SampleSettings = field(default_factory=SampleSettings)
     # These apply from the next run.
     conditions: Conditions = field(default_factory=dict)
     cold: bool = False
@@ -35,8 +35,9 @@ class LiveRun:
         self.run: Run | None = None
         self._applied: LiveSettings | None = None
         self._epochs: list[Epoch] = []
-        self._periods: dict[int, int] = {}
-        self._late_overflows: int | None = 0
+        self._planner = SamplePlanner(emit)
+        self._attribution: Attribution | None = None
+        self._time = 0.0
 
     def change(self, settings: LiveSettings) -> None:
         self.settings = settings
@@ -50,12 +51,15 @@ class LiveRun:
             target.facts.architecture, lambda text: self._emit(Status(Phase.LOADING, text))
         )
         resident = await target.load(program, self.builds.workload, Slot.PROGRAM_A)
+        await self._planner.prepare(target)
         self._plan(target)
-        codes = (code for epoch in self._epochs for code in epoch.codes)
+        codes = (event.code for event in self._epochs[0].selection.events)
         overheads = await calibration.overheads(target, codes, settings.conditions)
-        options = RunOptions(settings.conditions, settings.cold, live=True)
+        if settings.sampling.exact:
+            self._attribution = Attribution(target, settings.sampling.event)
+        options = RunOptions(settings.conditions, settings.cold, True, settings.sampling.lossless)
         run = Run(target, resident, options, overheads, self._pass_on)
-        await run.start(self._epochs[0], self._periods)
+        await run.start(self._epochs[0])
         self.run = run
 
     def resume(self, target: Target) -> bool:
@@ -67,28 +71,30 @@ class LiveRun:
 
     def _plan(self, target: Target) -> None:
         settings, pmu = self.settings, target.facts.pmu
+        sampling = self._planner.plan(target, settings.sampling)
         selection = settings.vocabulary.select(settings.events, pmu)
-        groups = plan_groups(selection, pmu)
-        self._epochs = [Epoch(selection, (pmu.cycles_code, *g), len(groups) > 1) for g in groups]
-        event = pmu.resolve(settings.overflow_event)
-        counted = all(event.code in epoch.codes for epoch in self._epochs)
-        self._periods = {event.code: settings.period} if event.code is not None and counted else {}
-        if settings.period and not counted:
-            reason = event.note if event.code is None else "it needs a counter all the time"
-            self._emit(Notice(f"no overflows of {event.name}: {reason}"))
+        code = sampling.code if sampling else None
+        if settings.sampling.is_on and all(
+            event.code != code for event in selection.events if code
+        ):
+            names = (*settings.events, settings.sampling.event)
+            selection = settings.vocabulary.select(names, pmu)
+        groups = plan_groups(selection, pmu, code)
+        self._epochs = [
+            Epoch(selection, (pmu.cycles_code, *group), len(groups) > 1, sampling)
+            for group in groups
+        ]
         self._applied = settings
 
     def _pass_on(self, record: Record) -> None:
+        if isinstance(record, Counted):
+            self._time = record.time
+        if isinstance(record, RunEnded) and self._attribution and self.run:
+            for attributed in self._attribution.records(self.run.resident.space, self._time):
+                self._emit(attributed)
         self._emit(record)
-        if not isinstance(record, Overflow) or self._late_overflows is None:
-            return
-        self._late_overflows = self._late_overflows + 1 if record.polled else None
-        if self._late_overflows == _LATE_OVERFLOWS_BEFORE_WARNING:
-            notice = (
-                f"{record.event} overflows but no interrupt comes, so it is found by polling and "
-                "the PCs are late. Check `pmu_irq`; QEMU interrupts on time only for cycles."
-            )
-            self._emit(Notice(notice))
+        if self._planner.wants_another_period(record):
+            self._applied = None
 
     async def follow(
         self, interval: float = INTERVAL_SECONDS, timeout: float | None = None
@@ -97,23 +103,23 @@ class LiveRun:
         assert run
         self._emit(Status(Phase.RUNNING, self.builds.workload.name))
         deadline = time.monotonic() + (timeout or float("inf"))
-        due = time.monotonic() + (
-            _FIRST_INTERVAL_SECONDS if interval == INTERVAL_SECONDS else interval
-        )
+        first = _FIRST_INTERVAL_SECONDS if interval == INTERVAL_SECONDS else interval
+        due = time.monotonic() + first
         while not run.ending:
-            called = await run.target.monitor.listen(min(due, deadline) - time.monotonic())
+            wait = min(due, deadline) - time.monotonic() if self._applied is self.settings else 0
+            called = await run.target.monitor.listen(wait)
             now = time.monotonic()
             if now >= deadline:
                 await run.stop()
             elif self._applied is not self.settings:
                 self._plan(run.target)
-                await run.configure(self._epochs[0], self._periods)
-                due = time.monotonic() + _FIRST_INTERVAL_SECONDS
+                await run.configure(self._epochs[0])
+                due = time.monotonic() + first
             elif now >= due:
                 rotating = len(self._epochs) > 1
                 if rotating:
                     self._epochs.append(self._epochs.pop(0))
-                    await run.configure(self._epochs[0], self._periods)
+                    await run.configure(self._epochs[0])
                 await run.read(snapshot=not rotating)
                 due = max(due + interval, time.monotonic())
             elif called:

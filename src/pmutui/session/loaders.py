@@ -68,7 +68,6 @@ class Loader:
         for _ in range(_ROUNDS):
             for start, end in self._wrong:
                 await send(start, end)
-                await self._regain_prompt()
             if await self._verified(0, len(self._data)):
                 return
             self._wire.failed(was_heard=False)
@@ -76,17 +75,6 @@ class Loader:
             if self._may_give_up:
                 break
         raise BoardError("The board's memory did not match what was sent.")
-
-    async def _regain_prompt(self) -> None:
-        """With its answers lost, U-Boot may still be in a transfer that looked finished."""
-        deadline = time.monotonic() + self._pause
-        while not self._shell.in_step:
-            try:
-                await self._shell.resynchronise(attempts=2)
-            except SilenceError:
-                if time.monotonic() > deadline:
-                    raise
-                await self._cancel()
 
     async def _wrong_ranges(self) -> list[tuple[int, int]]:
         ranges: list[tuple[int, int]] = []

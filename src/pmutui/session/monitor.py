@@ -74,7 +74,8 @@ class Monitor:
             await self.wire.write(frame)
             sent_at = time.monotonic()
             size = len(frame) + getattr(command, "most", 128) * 4 // 3
-            reply = await self._await_reply(sent, (self.wire.patience(size) + work) * backoff)
+            wait = self.wire.patience(size) + work + self.wire.slack
+            reply = await self._await_reply(sent, wait * backoff)
             now = time.monotonic()
             if isinstance(reply, Frame):
                 if not work:

@@ -12,12 +12,11 @@ from pmutui.errors import InputError
 from pmutui.program.memory_plan import Slot
 from pmutui.protocol import messages
 from pmutui.protocol.journal import JournalReader
-from pmutui.protocol.messages import Auxiliary, CounterSetting, Limit, RunFlag
+from pmutui.protocol.messages import Auxiliary, Limit, RunFlag
 from pmutui.session.decoding import Decoder, Epoch, Overhead
 from pmutui.session.target import Resident, Target
 from pmutui.state.records import Emit, RunEnded, RunStarted
 
-LONGEST_PERIOD = 1 << 31
 _USER_ONLY = 1 << 31
 # Counters are read at least this often, so that none can gain 2^32 unseen.
 _WRAP_GUARD_MS = 500
@@ -30,6 +29,7 @@ class RunOptions:
     conditions: Conditions = field(default_factory=dict)
     cold: bool = False
     live: bool = False
+    lossless: bool = False
 
 
 class Run:
@@ -43,22 +43,22 @@ class Run:
     ) -> None:
         self.target, self.identifier = target, random.randrange(1, 1 << 32)
         self.ending: RunEnded | None = None
-        self._resident, self._options, self._emit = resident, options, emit
+        self.resident, self._options, self._emit = resident, options, emit
         self._decoder = Decoder(target, resident, overheads)
         self._journal = JournalReader()
         self._epoch_number = 0
 
-    async def start(self, epoch: Epoch, periods: Mapping[int, int]) -> None:
-        target, options, image = self.target, self._options, self._resident.image
+    async def start(self, epoch: Epoch) -> None:
+        target, options, image = self.target, self._options, self.resident.image
         switchboard = target.facts.switchboard
         switchboard.check(options.conditions)
-        await target.map(self._resident)
-        await self.configure(epoch, periods)
+        await target.map(self.resident)
+        await self.configure(epoch)
         sctlr_set, sctlr_clear = switchboard.sctlr_changes(options.conditions)
         auxiliary_set, auxiliary_clear = switchboard.auxiliary_changes(options.conditions)
-        prefetcher, functions = switchboard.prefetcher, self._resident.functions.values()
+        prefetcher, functions = switchboard.prefetcher, self.resident.functions.values()
         command = messages.Run(
-            entry=self._resident.program.entry,
+            entry=self.resident.program.entry,
             stack=image.stack_pointer,
             heap_base=image.heap.start,
             heap_end=image.heap.stop,
@@ -69,25 +69,35 @@ class Run:
             sctlr_set=sctlr_set,
             sctlr_clear=sctlr_clear,
             identifier=self.identifier,
-            flags=options.conditions.get("fp", True) * RunFlag.FP | options.cold * RunFlag.COLD,
-            file_count=self._resident.file_count,
+            flags=options.conditions.get("fp", True) * RunFlag.FP
+            | options.cold * RunFlag.COLD
+            | options.lossless * RunFlag.LOSSLESS,
+            file_count=self.resident.file_count,
             tick_ms=(options.live and target.poll_ms) or _WRAP_GUARD_MS,
-            backlog=_LIVE_BACKLOG if options.live else Limit.BACKLOG,
+            backlog=_LIVE_BACKLOG if options.live and not options.lossless else Limit.BACKLOG,
             data=struct.pack(f"<{len(functions)}Q", *functions),
         )
         await target.monitor.call(command, work=0.2)
         target.last_run = self.identifier
 
-    async def configure(self, epoch: Epoch, periods: Mapping[int, int]) -> None:
-        """Takes effect at once, between two intervals. `periods` is by event number."""
+    async def configure(self, epoch: Epoch) -> None:
+        """Takes effect at once, between two intervals."""
         self._epoch_number += 1
         self._decoder.epochs[self._epoch_number] = epoch
-        settings = [
-            CounterSetting(_USER_ONLY | (code if counter else 0), periods.get(code, 0))
-            for counter, code in enumerate(epoch.codes)
-        ]
-        data = b"".join(setting.pack() for setting in settings)
-        await self.target.monitor.call(messages.Configure(self._epoch_number, data))
+        only_user = _USER_ONLY * self.target.identity.has_filters
+        types = [only_user, *(only_user | code for code in epoch.codes[1:])]
+        counter = period = jitter = cost = 0
+        if sampling := epoch.sampling:
+            counter, jitter = epoch.codes.index(sampling.code), sampling.jitter
+            period = sampling.period - jitter // 2
+            cost = round(self._decoder.overheads.get(sampling.code, Overhead()).trap)
+        with_registers = bool(sampling and sampling.skid)
+        data = struct.pack(f"<{len(types)}I", *types)
+        await self.target.monitor.call(
+            messages.Configure(
+                self._epoch_number, counter, period, jitter, cost, with_registers, data
+            )
+        )
 
     async def read(self, snapshot: bool) -> None:
         """Reads the journal as far as it now goes, with fresh totals if asked."""

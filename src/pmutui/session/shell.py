@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from pmutui.errors import BoardError, BoardResetError, SilenceError
-from pmutui.protocol import uboot_text
+from pmutui.protocol import transfers, uboot_text
 from pmutui.session.wire import FIFO_SIZE, Wire
 from pmutui.text import one_line
 
 CTRL_C = b"\x03"
 ATTEMPTS = 12
-_SILENT_ATTEMPTS = 8
+_SILENT_ATTEMPTS = 10
 _LONGEST_OUTPUT_SECONDS = 5
 
 Parsed = TypeVar("Parsed")
@@ -27,7 +27,7 @@ class UnknownCommandError(BoardError):
 class Shell:
     def __init__(self, wire: Wire, prompt: str, boot_text: str) -> None:
         self.wire, self.prompt, self.boot_text = wire, prompt, boot_text
-        self.in_step = True
+        self._in_step = True
 
     async def _read(
         self,
@@ -53,15 +53,18 @@ class Shell:
         return text.endswith("\n" + self.prompt)
 
     async def resynchronise(self, attempts: int = _SILENT_ATTEMPTS) -> None:
-        for _ in range(attempts):
-            await self.wire.write(CTRL_C)
+        """U-Boot may be in a transfer that a late or repeated datagram began. That must be
+        cancelled, and U-Boot then wants a long silence before it listens again."""
+        for attempt in range(attempts):
+            stuck = self.wire.datagrams and attempt >= 2
+            await self.wire.write(transfers.cancellation(True) if stuck and attempt % 2 else CTRL_C)
+            wait = self.wire.patience(40) * (2 ** (attempt - 2) if stuck else 1)
             text = await self._read(
-                lambda text: uboot_text.prompt_after_interrupt(text) == self.prompt,
-                self.wire.patience(40),
+                lambda text: uboot_text.prompt_after_interrupt(text) == self.prompt, wait, wait + 5
             )
             if self._at_prompt(text):
                 await self._read(lambda _: False, 0.02)
-                self.in_step = True
+                self._in_step = True
                 return
         raise SilenceError("U-Boot has stopped answering.")
 
@@ -70,9 +73,9 @@ class Shell:
         assert len(line) <= uboot_text.LONGEST_LINE, "U-Boot would run a truncated line"
         for attempt in range(ATTEMPTS):
             await self._read(lambda _: False, 0)
-            if not self.in_step:
+            if not self._in_step:
                 await self.resynchronise()
-            self.in_step = False
+            self._in_step = False
             if self.wire.datagrams:
                 await self.wire.write(f"{line}\n".encode())
                 return
@@ -99,7 +102,7 @@ class Shell:
     ) -> str:
         """The output up to the next prompt, or whatever came before a silence."""
         text = await self._read(self._finished, seconds + self.wire.patience(80), longest, banner)
-        self.in_step = self._finished(text)
+        self._in_step = self._finished(text)
         return text
 
     def _finished(self, text: str) -> bool:

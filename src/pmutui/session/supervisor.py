@@ -15,7 +15,7 @@ from pmutui.session.live import LiveRun, LiveSettings
 from pmutui.session.shell import CTRL_C
 from pmutui.session.target import Target
 from pmutui.state.board import BoardState
-from pmutui.state.records import Notice, Phase, RunEnded, Status
+from pmutui.state.records import Measured, Notice, Phase, Record, RunEnded, Status
 
 _HEARTBEAT_SECONDS = 2
 _RETRY_SECONDS = (0.2, 1, 1, 2, 2, 5)
@@ -51,7 +51,20 @@ class Supervisor:
 
     def measure(self, subjects: Sequence[Subject], method: Method) -> None:
         self.builds = subjects[-1].builds
-        self._ask(lambda: self._measure(subjects, method))
+
+        async def work(target: Target) -> Record:
+            return Measured(tuple(await exact.measure(target, subjects, method)))
+
+        self.examine(work)
+
+    def examine(self, work: Callable[[Target], Awaitable[Record]]) -> None:
+        """Work that needs the board to itself, and gives one record."""
+        self._ask(lambda: self._examine(work))
+
+    def remodel(self, config: BoardConfig) -> None:
+        """Starts an emulated board afresh, as another."""
+        self.board.reconfigure(config)
+        self.power("reset")
 
     def open_terminal(self) -> None:
         self._ask(self._terminal, urgent=True)
@@ -162,10 +175,10 @@ class Supervisor:
             return
         await live.follow()
 
-    async def _measure(self, subjects: Sequence[Subject], method: Method) -> None:
+    async def _examine(self, work: Callable[[Target], Awaitable[Record]]) -> None:
         target = await self._connect()
         await self._end_live_run(target, "was lost")
-        self.state.show_results(await exact.measure(target, subjects, method))
+        self.state.fold(await work(target))
 
     async def _terminal(self) -> None:
         self._interruptible = True

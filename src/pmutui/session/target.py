@@ -1,25 +1,20 @@
 """A board whose monitor is running: what it is, and the programs that it holds."""
 
-import dataclasses
 from dataclasses import dataclass
 
-from pmutui.arm import caches, cores
-from pmutui.arm.architecture import Architecture
-from pmutui.arm.conditions import Switchboard
-from pmutui.arm.events import INSTRUCTIONS, Pmu
 from pmutui.config.lab import BoardConfig
-from pmutui.emulation import qemu
-from pmutui.errors import BoardError, InputError
+from pmutui.errors import InputError
 from pmutui.program import process_image
+from pmutui.program.address_space import AddressSpace
 from pmutui.program.elf import Program
 from pmutui.program.memory_plan import MemoryPlan, Slot
 from pmutui.program.process_image import ProcessImage
 from pmutui.program.sources import Workload
 from pmutui.protocol import messages
-from pmutui.protocol.layout import words
 from pmutui.protocol.messages import Identity
 from pmutui.session import store
 from pmutui.session.monitor import SILENT_SECONDS, Monitor
+from pmutui.session.setup import Setup
 from pmutui.state.records import Facts, Phase, Status
 
 _ARGUMENT_SLOTS = {
@@ -38,49 +33,15 @@ class Resident:
     # The address of each function to count, by the name that it was asked for.
     functions: dict[str, int]
     file_count: int
-
-
-async def read_facts(monitor: Monitor, identity: Identity, config: BoardConfig) -> Facts:
-    core = cores.identify(identity.midr)
-    advertised = None
-    if identity.has_pmceid and core.pmu_version > 1:
-        advertised = identity.pmceid1 % (1 << 32) << 32 | identity.pmceid0 % (1 << 32)
-    pmu = Pmu(core, identity.pmcr >> 11 & 31, advertised)
-    if config.source == "qemu":
-        pmu = dataclasses.replace(pmu, working=qemu.WORKING_EVENTS, limitation=qemu.LIMITATION)
-    geometry = caches.decode(
-        identity.ctr, identity.clidr, words(identity.data), bool(identity.has_ccidx)
-    )
-    is_64_bit = identity.word_size == 8
-    return Facts(
-        Architecture.AARCH64 if is_64_bit else Architecture.ARM,
-        identity.midr,
-        await _without_dead_events(monitor, pmu, config),
-        geometry,
-        Switchboard(core, is_64_bit, config.profile.auxiliary_control),
-    )
-
-
-async def _without_dead_events(monitor: Monitor, pmu: Pmu, config: BoardConfig) -> Pmu:
-    """A PMU can be present yet count nothing, and its zeros must not pass for results."""
-    code = dataclasses.replace(pmu, advertised=None).resolve(INSTRUCTIONS).code
-    trial = messages.Trial.unpack(await monitor.call(messages.TryEvent(code or 0)))
-    if not trial.cycles:
-        raise BoardError("The cycle counter does not count: firmware has disabled the PMU.")
-    if trial.events or code is None:
-        return pmu
-    reason = "the SoC gates event counting: its debug clock or enable signal is off"
-    if config.source == "qemu":
-        reason = "QEMU counts no events unless it is started with -icount"
-    return dataclasses.replace(pmu, working=frozenset(), limitation=reason)
+    space: AddressSpace
 
 
 class Target:
     def __init__(
-        self, monitor: Monitor, identity: Identity, facts: Facts, config: BoardConfig
+        self, monitor: Monitor, identity: Identity, facts: Facts, config: BoardConfig, setup: Setup
     ) -> None:
         self.monitor, self.identity, self.facts = monitor, identity, facts
-        self.emit = monitor.wire.emit
+        self.config, self.setup, self.emit = config, setup, monitor.wire.emit
         profile = config.profile
         polled = monitor.wire.datagrams or not (profile.uart and profile.uart_irq)
         # How often a live run looks at a link that has no interrupt. Emulated time runs slowly.
@@ -105,7 +66,8 @@ class Target:
             self.plan.slot(slot),
             self.plan.slot(_ARGUMENT_SLOTS[slot]),
             capabilities,
-            patchable=bool(functions),
+            bool(functions),
+            self.facts.architecture,
         )
         files = workload.read_files()
         directory = process_image.file_directory(files, self.plan.slot(Slot.FILES))
@@ -113,7 +75,9 @@ class Target:
         await self._upload(slot, image.contents, program.name)
         await self._upload(_ARGUMENT_SLOTS[slot], image.stack_contents, None)
         await self._upload(Slot.FILES, directory, "input files")
-        return Resident(program, image, functions, len(files))
+        places = tuple((m.address, m.physical, m.size) for m in image.maps)
+        space = AddressSpace(program, image.stack, image.heap, places, self.facts.caches)
+        return Resident(program, image, functions, len(files), space)
 
     async def stop(self) -> None:
         """Ends any run, without reading what it left."""

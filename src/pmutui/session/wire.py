@@ -58,6 +58,8 @@ class Wire:
         self._failures = 0
         # A round trip, as recently seen.
         self.latency = 0.02
+        # Extra patience with an emulator on this machine, which loses nothing but may be slow.
+        self.slack = 0.0
 
     @property
     def datagrams(self) -> bool:

@@ -1,16 +1,20 @@
 """What the console shows of one board. Everything here is bounded."""
 
 import copy
-from collections import deque
-from collections.abc import Callable
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pmutui.state import records
+from pmutui.state.cache_survey import CacheReading, CacheSweep
+from pmutui.state.hot_spots import HotSpots
 from pmutui.state.measurement import Measurement
 from pmutui.state.records import Facts, Phase, Record, Status
 from pmutui.state.run import RunState
 from pmutui.text import printable
 
+_LISTED_OF_A_BATCH = 32
 KEPT_LINES = 2000
 LONGEST_LINE = 2000
 KEPT_CONSOLE_BYTES = 256 << 10
@@ -27,17 +31,29 @@ class Entry:
     count: int = 1
 
 
+@dataclass(frozen=True)
+class Mark:
+    seconds: float
+    board: str
+    text: str
+    is_note: bool = False
+
+
 class Stream:
     """Overflows and notable moments of all boards, oldest first."""
 
     def __init__(self) -> None:
         self.entries: deque[Entry] = deque(maxlen=KEPT_LINES)
         self._latest: dict[str, Entry] = {}
+        # For the timeline: what happened when, by the sitting's clock.
+        self.marks: deque[Mark] = deque(maxlen=KEPT_LINES)
+        began = time.monotonic()
+        self.clock: Callable[[], float] = lambda: time.monotonic() - began
 
     def add(self, entry: Entry) -> None:
         latest = self._latest.get(entry.board)
         if latest and (latest.key or latest.text) == (entry.key or entry.text):
-            latest.count += 1
+            latest.count += entry.count
             latest.text, latest.time = entry.text, entry.time
         else:
             self.entries.append(entry)
@@ -52,12 +68,14 @@ class BoardState:
         self.run: RunState | None = None
         self.output: deque[str] = deque([""], maxlen=KEPT_LINES)
         self.unshown_console = bytearray()
-        self.overflows = 0
         self.resent = 0
         self.problem = ""
         self.latest: Measurement | None = None
         self.baseline: Measurement | None = None
-        self.on_change: Callable[[], None] = lambda: None
+        self.pinned_spots: HotSpots | None = None
+        self.cache_reading: CacheReading | None = None
+        self.cache_sweep: CacheSweep | None = None
+        self.on_change: Callable[[Record], None] = lambda _: None
         self._stream = stream
 
     @property
@@ -77,31 +95,38 @@ class BoardState:
             case records.Notice(text, is_error=True):
                 self.problem = text
             case records.RunStarted():
-                self.run, self.overflows, self.problem = RunState(record), 0, ""
+                self.run, self.problem = RunState(record), ""
                 self.clear_output()
             case records.RunEnded() if self.run:
                 self.latest = Measurement.of_live_run(self.run)
             case records.Output(text):
-                lines = (self.output.pop() + printable(text)).split("\n")
-                self.output.extend(line[:LONGEST_LINE] for line in lines)
-            case records.Overflow():
-                self.overflows += 1
+                self._add_output(text)
+            case records.Measured(results):
+                self._show_results(results)
+            case CacheReading():
+                self.cache_reading = record
+            case CacheSweep():
+                self.cache_sweep = record
             case records.Resent():
                 self.resent += 1
             case records.ConsoleText(data):
                 self.unshown_console += data
                 del self.unshown_console[:-KEPT_CONSOLE_BYTES]
-        self.on_change()
+        self.on_change(record)
 
-    def show_results(self, results: list[Measurement]) -> None:
-        """Of two, the first becomes the baseline."""
+    def _show_results(self, results: Sequence[Measurement]) -> None:
         self.latest, self.problem = results[-1], ""
         self.baseline = results[0] if len(results) > 1 else self.baseline
         self.clear_output()
-        self.fold(records.Output(self.latest.output))
+        self._add_output(self.latest.output)
         for result in results:
             summary = f"{result.program}, measured, {result.ending.summary}"
-            self.fold(records.Notice(summary, is_error=not result.succeeded))
+            self._log(records.Notice(summary, is_error=not result.succeeded))
+            self.problem = self.problem if result.succeeded else summary
+
+    def _add_output(self, text: str) -> None:
+        lines = (self.output.pop() + printable(text)).split("\n")
+        self.output.extend(line[:LONGEST_LINE] for line in lines)
 
     def frozen(self) -> "BoardState":
         """A copy that later records leave alone."""
@@ -116,9 +141,13 @@ class BoardState:
     def _log(self, record: Record) -> None:
         now = self.run.time if self.run and not self.run.ending else None
         match record:
-            case records.Overflow(time, event, pc, symbol, polled):
-                text = f"overflow {event} {symbol} {pc:#x}{' (found late)' if polled else ''}"
-                entry = Entry(self.name, time, text, key=(event, symbol.partition("+")[0]))
+            case records.Samples(time, event, _, pcs, _, polled, ()) if self.run and self.run.space:
+                # A batch is listed under its most common place; Hot spots has them all.
+                pc = Counter(pcs[:_LISTED_OF_A_BATCH]).most_common(1)[0][0]
+                place = self.run.space.program.symbols.describe(pc)
+                text = f"overflow {event} {place} {pc:#x}{' (found late)' if polled else ''}"
+                key = (event, place.rpartition("+")[0] or place)
+                entry = Entry(self.name, time, text, key=key, count=len(pcs))
             case records.EventsChosen(selection) if self.run and self.run.selection.events:
                 old = [event.name for event in self.run.selection.events]
                 new = [event.name for event in selection.events]
@@ -133,8 +162,13 @@ class BoardState:
                 entry = Entry(self.name, now, f"{self.run.program} {summary}", bool(status))
             case records.Notice(text, is_error):
                 entry = Entry(self.name, now, text, is_error)
+            case records.Note(text):
+                entry = Entry(self.name, now, f"note: {text}")
             case Status(Phase.FAILED, detail) if record != self.status:
                 entry = Entry(self.name, now, detail, is_error=True)
             case _:
                 return
         self._stream.add(entry)
+        if isinstance(record, records.EventsChosen | records.RunStarted | records.Note):
+            is_note = isinstance(record, records.Note)
+            self._stream.marks.append(Mark(self._stream.clock(), self.name, entry.text, is_note))

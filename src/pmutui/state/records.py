@@ -3,12 +3,19 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from pmutui.arm.architecture import Architecture
 from pmutui.arm.caches import Cache
 from pmutui.arm.conditions import Conditions, Switchboard
 from pmutui.arm.events import Pmu
 from pmutui.arm.metrics import Selection
+from pmutui.program.accesses import DataAccess
+from pmutui.program.address_space import AddressSpace
+from pmutui.state.cache_survey import CacheReading, CacheSweep
+
+if TYPE_CHECKING:
+    from pmutui.state.measurement import Measurement
 
 
 class Phase(Enum):
@@ -36,6 +43,7 @@ class Facts:
     pmu: Pmu
     caches: tuple[Cache, ...]
     switchboard: Switchboard
+    cache_origin: str = "registers"
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,7 @@ class Resent:
 class RunStarted:
     program: str
     conditions: Conditions
+    space: AddressSpace | None = None
 
 
 @dataclass(frozen=True)
@@ -83,15 +92,21 @@ class Counted:
     whole: Interval
     regions: Mapping[str, Interval]
     overflows_lost: int
+    overflows: int = 0
 
 
 @dataclass(frozen=True)
-class Overflow:
+class Samples:
+    """`time` is that of the batch's end. `accesses` is empty unless data was looked for."""
+
     time: float
     event: str
-    pc: int
-    symbol: str
-    polled: bool
+    period: int
+    pcs: tuple[int, ...]
+    accesses: tuple[DataAccess | None, ...] = ()
+    polled: bool = False
+    # From a modelled board's exact attribution: how many events each entry stands for.
+    counts: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -117,6 +132,20 @@ class RunEnded:
     crash: Crash | None = None
 
 
+@dataclass(frozen=True)
+class Measured:
+    """Exact results. Of two, the first is the baseline."""
+
+    results: tuple["Measurement", ...]
+
+
+@dataclass(frozen=True)
+class Note:
+    """The user's own."""
+
+    text: str
+
+
 Record = (
     Status
     | Facts
@@ -126,8 +155,12 @@ Record = (
     | RunStarted
     | EventsChosen
     | Counted
-    | Overflow
+    | Samples
     | Output
     | RunEnded
+    | Measured
+    | CacheReading
+    | CacheSweep
+    | Note
 )
 Emit = Callable[[Record], None]

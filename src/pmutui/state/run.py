@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from pmutui.arm.metrics import Metric, Selection
+from pmutui.state.hot_spots import HotSpots
 from pmutui.state.records import (
     Counted,
     EventsChosen,
@@ -14,6 +15,7 @@ from pmutui.state.records import (
     Record,
     RunEnded,
     RunStarted,
+    Samples,
 )
 from pmutui.text import byte_size
 
@@ -115,7 +117,10 @@ class RunState:
         # Per second for an event, and the value itself for a metric.
         self.history: dict[str, Trend] = {}
         self.time = 0.0
-        self.overflows_lost = 0
+        self.space = started.space
+        self.overflows = self.overflows_lost = 0
+        # By event, the most recently sampled last.
+        self.sampled: dict[str, HotSpots] = {}
         self.ending: RunEnded | None = None
 
     def fold(self, record: Record) -> None:
@@ -125,12 +130,20 @@ class RunState:
             self.history = {name: past for name, past in self.history.items() if name in kept}
         elif isinstance(record, Counted):
             self._add(record)
+        elif isinstance(record, Samples) and self.space:
+            spots = self.sampled.pop(record.event, None) or HotSpots(record.event, self.space)
+            self.sampled[record.event] = spots
+            spots.add(record)
         elif isinstance(record, RunEnded):
             self.ending = record
 
+    @property
+    def hot_spots(self) -> HotSpots | None:
+        return next(reversed(self.sampled.values()), None)
+
     def _add(self, record: Counted) -> None:
         seconds, self.time = record.time - self.time, record.time
-        self.overflows_lost = record.overflows_lost
+        self.overflows, self.overflows_lost = record.overflows, record.overflows_lost
         self.whole.add(record.whole, self.selection)
         for name, interval in record.regions.items():
             self.regions.setdefault(name, Scope()).add(interval, self.selection)

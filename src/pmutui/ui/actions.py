@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from textual.app import App
 
-from pmutui.emulation import demo
 from pmutui.errors import InputError, PmutuiError
+from pmutui.state.hot_spots import RANKINGS
 from pmutui.state.records import Phase
 from pmutui.ui.desk import Desk
-from pmutui.ui.dialogs import forms, saving
+from pmutui.ui.dialogs import cache_forms, forms, saving
 from pmutui.ui.dialogs.dialog import Question, Sheet
 from pmutui.ui.dialogs.picker import EventPicker
-from pmutui.ui.views import frame
+from pmutui.ui.views import frame, hot_spots
 
 _DEMO_OFFER = (
     "There is no lab.yaml here or in your config folder, so there are no boards.\n\n"
@@ -30,7 +30,7 @@ class Actions:
     def offer_demo(self) -> None:
         def start() -> None:
             try:
-                self._desk.open_demo(demo.boards())
+                self._desk.open_demo()
             except PmutuiError as error:
                 self._app.exit(return_code=125, message=str(error))
 
@@ -62,8 +62,32 @@ class Actions:
         self._desk.pin()
         self._tell("Pinned. The Compare view sets later runs against it.")
 
-    def save(self) -> None:
-        self._app.push_screen(saving.form(self._desk, self._tell))
+    def pin_samples(self) -> None:
+        self._desk.pin_samples()
+
+    def save(self, what: str) -> None:
+        self._app.push_screen(saving.form(self._desk, what, self._tell))
+
+    def rank(self) -> None:
+        desk = self._desk
+        desk.ranking, desk.cursor = RANKINGS[(RANKINGS.index(desk.ranking) + 1) % len(RANKINGS)], 0
+
+    def move(self, distance: int) -> None:
+        last = len(hot_spots.rows_of_selected(self._desk)) - 1
+        self._desk.cursor = max(min(self._desk.cursor + distance, last), 0)
+
+    def open_row(self) -> None:
+        if painter := hot_spots.detail(self._desk):
+            self._app.push_screen(Sheet(painter, wide=True))
+
+    def meter(self) -> None:
+        self._app.push_screen(cache_forms.meter(self._desk, lambda: self.show("Caches")))
+
+    def sweep(self) -> None:
+        self._app.push_screen(cache_forms.sweep(self._desk, lambda: self.show("Caches")))
+
+    def geometry(self) -> None:
+        self._app.push_screen(cache_forms.geometry(self._desk))
 
     def overflows(self) -> None:
         self._app.push_screen(forms.overflows(self._desk))

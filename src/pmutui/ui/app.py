@@ -21,7 +21,7 @@ from pmutui.ui.commands import COMMANDS, VIEWS, Command
 from pmutui.ui.desk import Desk
 from pmutui.ui.lines import Picture
 from pmutui.ui.panel import Panel
-from pmutui.ui.views import caches, compare, counters, frame, program, stream
+from pmutui.ui.views import caches, compare, counters, frame, hot_spots, program, stream
 from pmutui.ui.views.terminal import Terminal
 
 _FRAME_SECONDS = 0.1
@@ -34,7 +34,7 @@ class PmutuiApp(App[None]):
     CSS_PATH = "pmutui.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]  # noqa: RUF012 - Textual's own type
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(c.binding_key, f"command({index})") for index, c in enumerate(COMMANDS)),
+        *(Binding(key, f"key({key!r})") for key in {command.binding_key for command in COMMANDS}),
         Binding("ctrl+c", "quit", priority=True),
     ]
 
@@ -76,12 +76,17 @@ class PmutuiApp(App[None]):
                 yield self._panel("Counters", "counters", counters.paint)
                 with Horizontal(id="below"):
                     yield self._panel("Counters", "stream", stream.paint, follows=True)
-                    yield self._panel("Counters", "geometry", caches.paint)
+                    yield self._panel("Counters", "geometry", caches.paint_summary)
             with Container(id="Program"):
                 yield self._panel("Program", "regions", program.paint_regions)
                 yield self._panel("Program", "output", program.paint_output, follows=True)
             with Container(id="Caches"):
                 yield self._panel("Caches", "hierarchy", caches.paint)
+                yield self._panel("Caches", "meter", caches.paint_meter)
+            with Container(id="Hot-spots"):
+                yield (spots := self._panel("Hot spots", "spots", hot_spots.paint))
+                spots.move = self._actions.move
+                yield self._panel("Hot spots", "heat", hot_spots.paint_heat)
             with Container(id="Compare"):
                 yield self._panel("Compare", "results", compare.paint)
             with Container(id="Console"):
@@ -105,7 +110,8 @@ class PmutuiApp(App[None]):
         return self.view == "Console" and self._terminal.is_typing
 
     def show(self, view: str) -> None:
-        self.view = self.screen_stack[0].query_one(ContentSwitcher).current = view
+        self.view = view
+        self.screen_stack[0].query_one(ContentSwitcher).current = view.replace(" ", "-")
         self.screen_stack[0].set_focus(self._panels[view][0])
         self._paint()
 
@@ -136,10 +142,14 @@ class PmutuiApp(App[None]):
         has_boards = bool(self.desk.supervisors) or command.action in _WITHOUT_BOARDS
         return has_boards and command.only_in in (None, self.view)
 
-    async def action_command(self, index: int) -> None:
-        command = COMMANDS[index]
-        if not self._is_available(command):
-            return
+    async def action_key(self, key: str) -> None:
+        """A key can mean one thing in a view and another elsewhere, and the first listed wins."""
+        for command in COMMANDS:
+            if command.binding_key == key and self._is_available(command):
+                await self._carry_out(command)
+                return
+
+    async def _carry_out(self, command: Command) -> None:
         if command.action in ("quit", "command_palette"):
             await self.run_action(command.action)
             return
@@ -150,8 +160,8 @@ class PmutuiApp(App[None]):
         self._paint()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for index, command in enumerate(COMMANDS):
+        for command in COMMANDS:
             if self._is_available(command) and command.action != "command_palette":
-                run = functools.partial(self.action_command, index)
+                run = functools.partial(self._carry_out, command)
                 yield SystemCommand(command.help, f"key: {command.key}", run)
         yield SystemCommand("Change the theme", "light, dark and others", self.search_themes)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-VIEWS = ("Counters", "Program", "Caches", "Compare", "Console")
+VIEWS = ("Counters", "Hot spots", "Caches", "Compare", "Console", "Program")
 _KEY_NAMES = {"[": "left_square_bracket", "]": "right_square_bracket", "?": "question_mark"}
 _KEY_NAMES |= {":": "colon", "Ctrl-]": "ctrl+right_square_bracket", "Enter": "enter"}
 
@@ -22,8 +22,13 @@ class Command:
     def binding_key(self) -> str:
         return _KEY_NAMES.get(self.key, self.key)
 
+    @property
+    def description(self) -> str:
+        return f"{self.help} (in {self.only_in})" if self.only_in else self.help
 
-_LIVE = ("Counters", "Program", "Caches")
+
+_LIVE = ("Counters", "Program")
+_HOT, _CACHES = ("Hot spots",), ("Caches",)
 
 COMMANDS = (
     Command("e", "events", "Choose the events to count", "pick_events", _LIVE),
@@ -31,10 +36,29 @@ COMMANDS = (
     Command("r", "run", "Rebuild the program and run it again", "run", _LIVE),
     Command("c", "compare", "Compare two programs", "compare", ("Compare",)),
     Command("m", "measure", "Measure the program with exact runs", "measure", ("Compare",)),
+    Command("o", "sample", "Set the overflow period, and the event to sample", "overflows", _HOT),
+    Command(
+        "b", "rank by", "Rank by function, line, data, field or set", "rank", _HOT, "Hot spots"
+    ),
+    Command("Enter", "open", "Open the row's code, or its struct", "open_row", _HOT, "Hot spots"),
+    Command(
+        "p",
+        "pin",
+        "Pin these samples, to see each function's change",
+        "pin_samples",
+        _HOT,
+        "Hot spots",
+    ),
+    Command(
+        "x", "save", "Save the samples for another tool", "save", _HOT, "Hot spots", ("samples",)
+    ),
+    Command("k", "meter", "Count the misses of reads over a range", "meter", _CACHES),
+    Command("K", "sweep", "Find the caches' geometry by measurement", "sweep", _CACHES),
+    Command("g", "geometry", "Change a modelled board's geometry", "geometry", _CACHES),
+    Command("x", "save", "Save the geometry", "save", _CACHES, "Caches", ("geometry",)),
     Command("p", "pin", "Pin the latest result as the baseline", "pin", ("Compare",)),
-    Command("x", "save", "Save the results to a file", "save", ("Compare",)),
+    Command("x", "save", "Save the results", "save", ("Compare",), None, ("results",)),
     Command("s", "stop", "Stop the program", "stop", (*_LIVE, "Compare")),
-    Command("o", "overflows", "Set the overflow period and event", "overflows"),
     Command("d", "conditions", "Switch caches, prediction and the like", "conditions"),
     Command("w", "watch", "Run again whenever the program's files change", "watch"),
     Command("Enter", "type", "Take over U-Boot's prompt", "type", ("Console",), "Console"),
@@ -46,7 +70,9 @@ COMMANDS = (
     Command("[", "previous board", "Select the previous board", "step", arguments=(-1,)),
     Command("a", "all/one", "Act on all boards, or on the selected one", "toggle_all", VIEWS),
     Command("t", "exact", "Show exact totals, or rates", "toggle_exact", ("Counters", "Program")),
-    Command("space", "freeze", "Freeze the numbers; boards keep running", "freeze", _LIVE),
+    Command(
+        "space", "freeze", "Freeze the numbers; boards keep running", "freeze", (*_LIVE, *_HOT)
+    ),
     *(
         Command(str(number), view, f"Show the {view} view", "show", arguments=(view,))
         for number, view in enumerate(VIEWS, 1)

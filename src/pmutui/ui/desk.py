@@ -1,11 +1,13 @@
 """All that the console knows and can be asked, apart from how it looks."""
 
 import asyncio
+import copy
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from pmutui.arm.metrics import Selection
+from pmutui.config import lab
 from pmutui.config.lab import BoardConfig
 from pmutui.emulation import demo
 from pmutui.errors import InputError
@@ -14,7 +16,10 @@ from pmutui.session import watching
 from pmutui.session.exact import Method, Subject
 from pmutui.session.live import LiveSettings
 from pmutui.session.supervisor import Supervisor
+from pmutui.session.target import Target
 from pmutui.state.board import BoardState, Entry, Stream
+from pmutui.state.hot_spots import RANKINGS
+from pmutui.state.records import Record
 
 
 class Desk:
@@ -25,6 +30,9 @@ class Desk:
         self.on_change: Callable[[], None] = lambda: None
         self.selected, self.acts_on_all = 0, True
         self.shows_exact = False
+        self.ranking, self.cursor = RANKINGS[0], 0
+        # Stands under the counters, such as why the demo has fewer boards.
+        self.remark = ""
         self._settings, self._wants_watch = settings, watch
         self._frozen: tuple[list[BoardState], list[Entry]] | None = None
         self._planned: dict[str, tuple[object, object, Selection]] = {}
@@ -35,17 +43,19 @@ class Desk:
     def open(self, boards: Sequence[BoardConfig]) -> None:
         for config in boards:
             state = BoardState(config.name, config.source, config.link_name, self.stream)
-            state.on_change = lambda: self.on_change()
+            state.on_change = lambda _: self.on_change()
             self.supervisors.append(Supervisor(config, state, self._settings))
             self._serving.append(asyncio.create_task(self.supervisors[-1].serve()))
         if boards and self.workload.program:
             self.run()
             self.watch(self._wants_watch)
 
-    def open_demo(self, boards: Sequence[BoardConfig]) -> None:
+    def open_demo(self) -> None:
+        boards, self.remark = demo.choose()
         self.workload = self.workload if self.workload.program else demo.WORKLOAD
-        period = self._settings.period or demo.PERIOD
-        self._settings = dataclasses.replace(self._settings, period=period)
+        if not self._settings.sampling.is_on:
+            sampling = dataclasses.replace(self._settings.sampling, period=demo.PERIOD)
+            self._settings = dataclasses.replace(self._settings, sampling=sampling)
         self.open(boards)
 
     async def close(self) -> list[str]:
@@ -102,7 +112,11 @@ class Desk:
 
     @property
     def targets(self) -> list[Supervisor]:
-        return self.supervisors if self.acts_on_all else [self.current]
+        return [self.supervisors[index] for index in self.target_indexes]
+
+    @property
+    def target_indexes(self) -> Sequence[int]:
+        return range(len(self.boards)) if self.acts_on_all else [self.selected]
 
     @property
     def target_names(self) -> str:
@@ -110,7 +124,7 @@ class Desk:
         return f"all {count} boards" if count > 1 else self.current.state.name
 
     def step(self, distance: int) -> None:
-        self.selected = (self.selected + distance) % len(self.supervisors)
+        self.selected, self.cursor = (self.selected + distance) % len(self.supervisors), 0
 
     # Actions. Those that take the user's words raise InputError.
 
@@ -160,6 +174,24 @@ class Desk:
             raise InputError("There is no finished run to pin. Press m to measure one.")
         for state in finished:
             state.baseline = state.latest
+
+    def pin_samples(self) -> None:
+        for state in (supervisor.state for supervisor in self.targets):
+            spots = state.run.hot_spots if state.run else None
+            state.pinned_spots = None if state.pinned_spots else copy.deepcopy(spots)
+
+    def examine(self, work: Callable[[Target], Awaitable[Record]]) -> None:
+        for supervisor in self.targets:
+            supervisor.examine(work)
+
+    def remodel(self, typed: str) -> None:
+        modelled = [s for s in self.targets if s.state.source == "model"]
+        if not modelled:
+            raise InputError("Only a modelled board's geometry can be changed.")
+        for supervisor, config in [
+            (s, lab.with_geometry(s.board.config, [typed])) for s in modelled
+        ]:
+            supervisor.remodel(config)
 
     def _method(self, supervisor: Supervisor) -> Method:
         settings = supervisor.settings

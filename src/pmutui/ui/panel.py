@@ -5,6 +5,7 @@ from typing import ClassVar, get_args
 
 from rich.segment import Segment
 from rich.style import Style
+from textual import events
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
@@ -13,6 +14,7 @@ from textual.strip import Strip
 from pmutui.ui.lines import Line, Picture, Role, fit
 
 Painter = Callable[[int, int], Picture]
+_STEPS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 
 
 class Panel(ScrollView, can_focus=True):
@@ -23,6 +25,8 @@ class Panel(ScrollView, can_focus=True):
         super().__init__(id=identifier)
         self._painter, self._follows = painter, follows
         self._is_at_end = True
+        # If set, the arrow keys move a cursor instead of scrolling.
+        self.move: Callable[[int], None] | None = None
         self.picture = Picture()
         self._rows: list[Line] = []
         self._styles: dict[Role, Style] = {}
@@ -60,6 +64,13 @@ class Panel(ScrollView, can_focus=True):
         super().watch_scroll_y(old_value, new_value)
         self._is_at_end = new_value >= self.max_scroll_y
         self._show_rows()
+
+    def on_key(self, event: events.Key) -> None:
+        if self.move and event.key in _STEPS:
+            event.stop()
+            event.prevent_default()
+            self.move(_STEPS[event.key])
+            self.paint()
 
     def on_resize(self) -> None:
         self.paint()

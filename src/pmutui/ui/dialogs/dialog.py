@@ -43,8 +43,8 @@ class Question(Dialog):
 class Sheet(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "dismiss")]
 
-    def __init__(self, painter: Painter) -> None:
-        super().__init__()
+    def __init__(self, painter: Painter, wide: bool = False) -> None:
+        super().__init__(classes="roomy" * wide)
         self._painter = painter
 
     def compose(self) -> ComposeResult:

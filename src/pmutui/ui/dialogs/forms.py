@@ -5,13 +5,12 @@ import glob
 import shlex
 from collections.abc import Callable
 
-from textual.suggester import Suggester
+from textual.suggester import Suggester, SuggestFromList
 
-from pmutui.arm import conditions
-from pmutui.arm.metrics import Vocabulary
+from pmutui.arm import conditions, events
 from pmutui.program.sources import Compiler, Workload, payloads, split_words
 from pmutui.session.exact import MOST_REPEATS
-from pmutui.session.run import LONGEST_PERIOD
+from pmutui.session.sampling import HIGHEST_RATE, LONGEST_PERIOD, SampleSettings
 from pmutui.text import real_number, whole_number
 from pmutui.ui.desk import Desk
 from pmutui.ui.dialogs.form import Answers, Field, Form
@@ -109,16 +108,26 @@ def compare(desk: Desk, started: Callable[[], None]) -> Form:
 def overflows(desk: Desk) -> Form:
     def submit(answers: Answers) -> None:
         period = whole_number(answers["period"] or "0", 0, LONGEST_PERIOD)
-        Vocabulary({}, {}).check(answers["event"])
-        desk.change(period=period, overflow_event=answers["event"])
+        rate = whole_number(answers["rate"] or "0", 0, HIGHEST_RATE)
+        jitter, data, exact = (
+            conditions.truth(name, answers[name] or "off") for name in ("jitter", "data", "exact")
+        )
+        event = events.check_single(answers["event"])
+        desk.change(sampling=SampleSettings(event, period, rate, jitter, data, exact))
 
-    settings = desk.current.settings
+    now = desk.current.settings.sampling
     fields = [
-        Field("period", f"{settings.period:,}" if settings.period else "", "such as 100M, or none"),
-        Field("event", settings.overflow_event),
+        Field("period", f"{now.period:,}" if now.period else "", "such as 100M, or none"),
+        Field("event", now.event, suggester=SuggestFromList(sorted(events.KNOWN_NAMES))),
+        Field("rate", str(now.rate or ""), "samples a second, to which the period is tuned"),
+        Field("jitter", "on" * now.jitter, "on varies the period"),
+        Field("data", "on" * now.data, "on finds the addresses of loads and stores"),
+        Field(
+            "exact", "on" * now.exact, "on: a modelled board's every event, once the next run ends"
+        ),
     ]
-    note = "An interrupt after every so many events. It takes effect at once."
-    return Form(f"Overflows · {desk.target_names}", fields, submit, note)
+    note = "An interrupt, and a sample, after every so many events. It takes effect at once."
+    return Form(f"Overflows and sampling · {desk.target_names}", fields, submit, note)
 
 
 def switches(desk: Desk) -> Form:

@@ -1,18 +1,20 @@
-"""Saving what the Compare view shows, in the command line's formats."""
+"""Saving what a view shows, in the command line's formats."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from pmutui.config import geometry
 from pmutui.errors import InputError
-from pmutui.export import results
+from pmutui.export import profiles, results
 from pmutui.state.board import BoardState
 from pmutui.state.comparison import Comparison
 from pmutui.state.outcome import Outcome
 from pmutui.ui.desk import Desk
 from pmutui.ui.dialogs.form import Answers, Field, Form
+from pmutui.ui.views import boards
 
 
-def _render(states: list[BoardState], format_name: str) -> str:
+def _results(states: list[BoardState], format_name: str) -> str:
     measured = [Outcome(s.name, s.source, s.facts, s.latest) for s in states if s.latest]
     compared = [
         Outcome(s.name, s.source, s.facts, Comparison(s.baseline, s.latest))
@@ -29,6 +31,27 @@ def _render(states: list[BoardState], format_name: str) -> str:
     return results.stat(measured, format_name)
 
 
+def _samples(states: list[BoardState], format_name: str) -> str:
+    sampled = (
+        (Outcome[None](s.name, s.source, s.facts), s.run and s.run.hot_spots) for s in states
+    )
+    return profiles.render([(o.title, spots) for o, spots in sampled if spots], format_name)
+
+
+def _geometry(states: list[BoardState], _: str) -> str:
+    if len(states) > 1 or not states[0].facts:
+        raise InputError("Geometry is saved from one board that is ready. Press a to act on one.")
+    return geometry.dump(states[0].facts.caches, boards.title(states[0]))
+
+
+# How each is written, its formats, and a name for its file.
+_KINDS: dict[str, tuple[Callable[[list[BoardState], str], str], tuple[str, ...], str]] = {
+    "results": (_results, ("json", *results.FORMATS, *results.PERF_FORMATS), "results.json"),
+    "samples": (_samples, profiles.FORMATS, "samples.folded"),
+    "geometry": (_geometry, ("yaml",), "caches.yaml"),
+}
+
+
 def write_new(typed: str, text: str) -> None:
     try:
         with Path(typed).expanduser().open("x", encoding="utf-8") as file:
@@ -39,12 +62,16 @@ def write_new(typed: str, text: str) -> None:
         raise InputError(f"Cannot write {typed}: {error.strerror}.") from None
 
 
-def form(desk: Desk, saved: Callable[[str], None]) -> Form:
+def form(desk: Desk, what: str, saved: Callable[[str], None]) -> Form:
+    render, formats, name = _KINDS[what]
+    note = f"Formats: {', '.join(dict.fromkeys(formats))}"
+
     def submit(answers: Answers) -> None:
-        states = [supervisor.state for supervisor in desk.targets]
-        write_new(answers["file"], _render(states, answers["format"].lower()))
+        if answers["format"].lower() not in formats:
+            raise InputError(note)
+        states = [desk.boards[index] for index in desk.target_indexes]
+        write_new(answers["file"], render(states, answers["format"].lower()))
         saved(f"Saved {answers['file']}.")
 
-    fields = [Field("file", "results.json"), Field("format", "json")]
-    note = f"Formats: {', '.join(results.FORMATS + results.PERF_FORMATS)}"
-    return Form(f"Save results · {desk.target_names}", fields, submit, note)
+    fields = [Field("file", name), Field("format", formats[0])]
+    return Form(f"Save {what} · {desk.target_names}", fields, submit, note)

@@ -24,10 +24,19 @@ def title(board: BoardState) -> str:
     return " · ".join(filter(None, (board.name, SOURCE_LABELS.get(board.source))))
 
 
+def paging(shown: range, count: int) -> str:
+    more = f"boards {shown.start + 1}-{shown.stop} of {count}; [ ] for others"
+    return more if len(shown) < count else ""
+
+
 def description(board: BoardState) -> Line:
     core = board.facts.pmu.core.short_name if board.facts else ""
     resent = f"{board.resent:,} resent" if board.resent else ""
-    return [(" · ".join(filter(None, (core, resent, board.link))), "dim")]
+    label = SOURCE_LABELS.get(board.source, "")
+    return [
+        (label + " " * bool(label), "warning"),
+        (" · ".join(filter(None, (resent, core, board.link))), "dim"),
+    ]
 
 
 def status(board: BoardState) -> Line:

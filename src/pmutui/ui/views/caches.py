@@ -1,25 +1,107 @@
-"""Each board's cache geometry."""
+"""Each board's cache hierarchy, with its live rates and what the meter found."""
 
+from pmutui.arm.caches import Cache
+from pmutui.export import cache_words, cachegrind
 from pmutui.export.words import cache_rows
+from pmutui.state.board import BoardState
+from pmutui.text import byte_size, short_number
 from pmutui.ui.desk import Desk
-from pmutui.ui.lines import Line, Picture, side_by_side, table
-from pmutui.ui.views import boards
+from pmutui.ui.lines import Line, Picture, Span, bar, fit, side_by_side, table, wrapped
+from pmutui.ui.views import boards, readings
 
-_COLUMN = 34
+_NARROWEST, _WIDEST = 24, 44
+_ACCESSES = {"L1D": "l1d_cache", "L1I": "l1i_cache", "L2": "l2d_cache", "L3": "l3d_cache"}
+
+
+def paint_summary(desk: Desk, width: int, height: int) -> Picture:
+    lines: list[Line] = []
+    for index, board in enumerate(desk.boards[: desk.selected + height]):
+        rows = table(cache_rows(board.facts.caches)) if board.facts else [boards.status(board)]
+        lines += [boards.name_and_source(desk, index), *rows]
+    return Picture("Caches", lines)
 
 
 def paint(desk: Desk, width: int, height: int) -> Picture:
-    columns = [_column(desk, index) for index in range(len(desk.boards))]
-    across = max((width + 2) // (_COLUMN + 2), 1)
-    lines: list[Line] = []
-    for start in range(0, len(columns), across):
-        lines += [*side_by_side(columns[start : start + across], min(_COLUMN, width)), ()]
-    return Picture("Caches", lines[:-1])
+    count = len(desk.boards)
+    across = max(min((width + 1) // (_NARROWEST + 1), count), 1)
+    column, first = min((width + 1) // across - 1, _WIDEST), desk.selected // across * across
+    shown = range(first, min(first + across, count))
+    lines = side_by_side([_hierarchy(desk, index, column) for index in shown], column, gap=1)
+    return Picture("Caches", lines, legend=boards.paging(shown, count))
 
 
-def _column(desk: Desk, index: int) -> list[Line]:
+def _hierarchy(desk: Desk, index: int, width: int) -> list[Line]:
     board = desk.boards[index]
     lines: list[Line] = [boards.name_and_source(desk, index)]
     if not board.facts:
         return [*lines, boards.status(board)]
-    return [*lines, *table(cache_rows(board.facts.caches))]
+    for cache in board.facts.caches:
+        lines += _box(board, cache, width)
+    return [*lines, [(f"from: {board.facts.cache_origin}", "dim")]]
+
+
+def _box(board: BoardState, cache: Cache, width: int) -> list[Line]:
+    switch = "icache" if cache.type == "instruction" else "dcache"
+    is_on = cache.enabled and (board.run.conditions.get(switch, True) if board.run else True)
+    title: list[Span] = [(f" {cache.name} {byte_size(cache.size)} ", "strong")]
+    title.append(("on ", "good") if is_on else ("OFF ", "bad"))
+    rows: list[Line] = [
+        [(f"{cache.ways} ways {cache.sets:,} sets {cache.line} B", "plain")],
+        _address_split(cache),
+        *_rates(board, cache, width - 2),
+    ]
+    rule = "─" * (width - 2 - sum(len(text) for text, _ in title))
+    policy = f" {cache.policy} " if cache.policy else ""
+    return [
+        [("╭", "dim"), *title, (f"{rule}╮", "dim")],
+        *(_framed(row, width) for row in rows),
+        [(f"╰{policy:─>{width - 2}}╯", "dim")],
+    ]
+
+
+def _framed(row: Line, width: int) -> Line:
+    return [("│", "dim"), *fit(row, width - 2), ("│", "dim")]
+
+
+def _address_split(cache: Cache) -> Line:
+    offset, index = cache.line.bit_length() - 1, (cache.sets - 1).bit_length()
+    sets = f"mod {cache.sets}" if cache.sets != 1 << index else f"{offset + index - 1}:{offset}"
+    chosen = f"set {sets}" if index else "one set"
+    return [("tag│", "dim"), (chosen, "accent"), (f"│off {offset - 1}:0", "dim")]
+
+
+def _rates(board: BoardState, cache: Cache, width: int) -> list[Line]:
+    name, run = _ACCESSES.get(cache.name, ""), board.run
+    if not run or not board.facts or not name:
+        return [()]
+    if board.facts.pmu.resolve(f"{name}_refill").code is None:
+        return [[("no such events here", "dim")]]
+    metric = f"{cache.name.lower()}_miss_ratio"
+    ratio = readings.read(board, run.selection, metric)
+    if not ratio.history:
+        return [[("not counted: e, cache", "dim")]]
+    whole = run.whole.metric(next(m for m in run.selection.metrics if m.name == metric))
+    missed = min((whole or 0) if run.ending else ratio.history[-1], 100)
+    rate = run.history.get(f"{name}_refill")
+    misses = (
+        f" {short_number(rate.points[-1])}/s" if rate and rate.points and not run.ending else ""
+    )
+    hits = f"hit {ratio.marks}{100 - missed:.1f}% ".ljust(12)
+    return [
+        [(hits, "strong"), (bar(1 - missed / 100, width - len(hits)), "graph")],
+        [(f"miss {ratio.marks}{missed:.1f}%", "strong"), (misses, "dim")],
+    ]
+
+
+def paint_meter(desk: Desk, width: int, height: int) -> Picture:
+    board = desk.boards[desk.selected]
+    rows = cache_words.reading_rows(board.cache_reading) if board.cache_reading else []
+    rows += cache_words.sweep_rows(board.cache_sweep) if board.cache_sweep else []
+    lines: list[Line] = [line for row in rows for line in wrapped(row, max(width, 64))]
+    if board.status.progress is not None or not lines:
+        hint: Line = [("k meters reads over a range; K sweeps it to find the geometry", "accent")]
+        lines.insert(0, hint if board.status.progress is None else boards.status(board))
+    if board.facts and len(board.facts.caches) > 1:
+        options, remarks = cachegrind.options(board.facts.caches)
+        lines += wrapped("\n".join([f"Cachegrind: {options}", *remarks]), width, "dim")
+    return Picture(f"Meter · {boards.title(board)}", lines)

@@ -12,7 +12,7 @@ from pmutui.ui.views import boards, rack, readings
 from pmutui.ui.views.readings import Reading
 
 _GAP = 2
-_NARROWEST, _WIDEST = 16, 56
+_NARROWEST, _WIDEST = 12, 56
 _RATE_WIDTH, _TOTAL_WIDTH = 10, 10
 # From this width, a total goes beside its rate instead of under it.
 _ROOMY = 30
@@ -36,10 +36,11 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
         return spans
 
     heading = [
-        row(("", "plain"), [boards.name_and_source(desk, i) for i in range(len(states))]),
+        row(("", "plain"), [boards.name(desk, i) for i in range(len(states))]),
         row(("", "plain"), [boards.description(state) for state in states]),
         row(("", "plain"), [boards.status(state) for state in states]),
-        *boards.troubles(desk, width, most=2)[: max(height // 3, 2)],
+        *boards.troubles(desk, width, most=2)[:6],
+        *wrapped(desk.remark, width, "warning"),
     ]
     lines: list[Line] = []
     seen: list[Reading] = []

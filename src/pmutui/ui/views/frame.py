@@ -47,6 +47,6 @@ def footer(desk: Desk, view: str, is_typing: bool, width: int) -> Picture:
 
 def help_sheet(width: int, height: int) -> Picture:
     lines: list[Line] = [
-        [(f"{command.key:>7}  ", "accent"), (command.help, "plain")] for command in COMMANDS
+        [(f"{command.key:>7}  ", "accent"), (command.description, "plain")] for command in COMMANDS
     ]
     return Picture("Keys", [*lines, (), *wrapped(_MARKS, width, "dim")], legend="Esc closes")

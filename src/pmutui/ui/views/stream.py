@@ -19,7 +19,7 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
         ]
         return spread(start, [(f" ×{entry.count:,}" if entry.count > 1 else "", "dim")], width)
 
-    overflows = sum(board.overflows for board in desk.boards)
+    overflows = sum(board.run.overflows for board in desk.boards if board.run)
     lost = sum(board.run.overflows_lost for board in desk.boards if board.run)
     legend = f"{overflows:,} overflows, {lost:,} lost" if overflows or lost else "o sets a period"
     return Picture("Overflows and interrupts", Lazy(desk.entries, line), legend=legend)

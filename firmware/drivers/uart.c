@@ -1,0 +1,64 @@
+/* UARTs, at the speed that U-Boot set. They differ only in where their bits are. */
+#include "boot.h"
+#include "drivers.h"
+#include "memory.h"
+
+static const struct layout {
+    uint8_t receive, transmit, status;
+    /* Bits of the status, which mean the opposite where `inverted` has them. */
+    uint8_t can_receive, can_transmit, inverted;
+    uint8_t interrupts;
+    uint16_t on_receive, on_transmit;
+} layouts[] = {
+    [UART_PL011] = {0x00, 0x00, 0x18, 1 << 4, 1 << 5, 0xff, 0x38, 1 << 4 | 1 << 6, 1 << 5},
+    [UART_NS16550] = {0x00, 0x00, 0x14, 1 << 0, 1 << 5, 0x00, 0x04, 1 << 0, 1 << 1},
+    [UART_IMX] = {0x00, 0x40, 0xb4, 1 << 5, 1 << 4, 0xff, 0x8c, 1 << 0, 1 << 3},
+    [UART_CADENCE] = {0x30, 0x30, 0x2c, 1 << 1, 1 << 4, 0xff, 0, 0, 0},
+}, *layout;
+
+static uintptr_t base;
+static uint32_t inherited_interrupts;
+
+#define REGISTER(name) DEVICE32(base + layout->name)
+
+static void interrupt_on(uint32_t events)
+{
+    if (boot.config.uart_irq)
+        REGISTER(interrupts) =
+            (inherited_interrupts & ~(layout->on_receive | layout->on_transmit)) | events;
+}
+
+static void init(void)
+{
+    layout = &layouts[boot.config.uart];
+    base = memory_map_device(boot.config.uart_base, 0x100);
+    inherited_interrupts = REGISTER(interrupts);
+    interrupt_on(layout->on_receive);
+    irq_enable(boot.config.uart_irq, false);
+}
+
+static void release(void)
+{
+    interrupt_on(inherited_interrupts);
+}
+
+static bool status_is(uint32_t bit)
+{
+    return (REGISTER(status) ^ layout->inverted) & bit;
+}
+
+static int read(void)
+{
+    return status_is(layout->can_receive) ? (int)(REGISTER(receive) & 0xff) : -1;
+}
+
+static size_t write(const char *text)
+{
+    size_t sent = 0;
+    while (text[sent] && status_is(layout->can_transmit))
+        REGISTER(transmit) = text[sent++];
+    interrupt_on(layout->on_receive | (text[sent] ? layout->on_transmit : 0));
+    return sent;
+}
+
+const struct console uart_console = {init, release, read, write};

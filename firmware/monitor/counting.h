@@ -1,0 +1,15 @@
+/* Setting the counters up, and trying them out. */
+#pragma once
+#include "counters.h"
+
+/* What each counter read when `totals` last caught up with it. */
+extern uint32_t last_readings[MOST_COUNTERS];
+
+void counters_init(void);
+void counters_release(void);
+void counters_try(const struct try_event *command, struct trial *trial);
+
+bool counters_choose(const struct configure *command, uint32_t count);
+void counters_reset(void);
+void counters_start(void);
+void counters_record_totals(uint64_t ticks);

@@ -1,0 +1,31 @@
+/* Samples of the program at one counter's overflows, gathered into batches for the journal. */
+#pragma once
+#include "arch.h"
+
+void sampler_route(const struct route *command);
+void sampler_choose(const struct configure *command, uint32_t event_type);
+void sampler_reset(bool lossless);
+
+/* True if this is the sampled counter, in which case `value` becomes what it is to start from. */
+bool sampler_prepare(uint32_t counter, uint32_t *value);
+
+/* The first thing done at any interrupt. True if it was an overflow, and nothing else is needed:
+ * the line falls with the flag, so the interrupt controller need not even be asked. */
+bool sampler_take(const struct context *context);
+
+/* Tallies a trap that was no sample, and keeps its cost out of the period. */
+void sampler_note_trap(void);
+
+/* Takes an overflow whose interrupt has not come. Its PC is late, and is marked so. */
+void sampler_poll(const struct context *context);
+
+/* Journals the batch, or counts it as lost if the host is too far behind. */
+void sampler_flush(void);
+bool sampler_is_full(void);
+/* Whether the program should stand still until the host has caught up. */
+bool sampler_needs_room(void);
+bool sampler_needs_polling(void);
+uint32_t sampler_irq(void);
+
+uint64_t sampler_overflows(void);
+uint64_t sampler_lost(void);

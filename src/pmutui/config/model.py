@@ -1,0 +1,106 @@
+"""A profile's `model` section: the modelled hardware, whatever the rest of it believes."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pmutui.arm import cores
+from pmutui.arm.caches import Cache
+from pmutui.arm.cores import Core
+from pmutui.config import geometry
+from pmutui.config.document import Value
+from pmutui.errors import InputError
+
+FAULTS = ("gated-events", "no-counters", "caches-off", "dead-debug-clocks")
+DEVICES = (
+    "pl011",
+    "ns16550",
+    "gic_distributor",
+    "gic_cpu",
+    "bcm2835_controller",
+    "global_timer",
+    "bcm2835_timer",
+    "pl310",
+    "omap4_clocks",
+    "omap4_emulation",
+    "omap4_cti",
+)
+_LINES = ("pmu", "timer", "uart")
+MOST_SKID = 63
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    core: Core
+    caches: tuple[Cache, ...]
+    ram_base: int
+    devices: Mapping[str, int]
+    lines: Mapping[str, int]
+    timer_hz: int
+    l2_cycles: int = 10
+    memory_cycles: int = 100
+    skid: tuple[int, int] = (0, 0)
+    faults: tuple[str, ...] = ()
+
+
+def read_core(value: Value) -> Core:
+    name = value.text()
+    try:
+        return cores.by_name(name)
+    except InputError as error:
+        return value.fail(str(error))
+
+
+def check_caches(caches: Sequence[Cache]) -> tuple[Cache, ...]:
+    names = {cache.name for cache in caches}
+    if not {"L1D", "L1I"} <= names <= {"L1D", "L1I", "L2"}:
+        found = ", ".join(sorted(names)) or "none"
+        raise InputError(f"A modelled board has an L1D, an L1I and perhaps an L2, not {found}.")
+    if any(cache.sets > 1 << 15 for cache in caches):
+        raise InputError("A modelled cache has at most 32,768 sets. Give it more ways.")
+    return tuple(caches)
+
+
+def _caches(value: Value) -> tuple[Cache, ...]:
+    caches = geometry.read(value)
+    try:
+        return check_caches(caches)
+    except InputError as error:
+        return value.fail(str(error))
+
+
+def _skid(value: Value) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,2})(?:\s*-\s*(\d{1,2}))?", value.text())
+    if not match or not int(match[1]) <= int(match[2] or match[1]) <= MOST_SKID:
+        value.fail(f"expected instructions up to {MOST_SKID}, as 3 or as 0-8.")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _numbers(value: Value, known: Sequence[str], required: Sequence[str], most: int) -> object:
+    return {name: v.integer(most=most) for name, v in value.fields(known, required).items()}
+
+
+READERS: dict[str, Callable[[Value], Any]] = {
+    "core": read_core,
+    "caches": _caches,
+    "ram_base": lambda value: value.integer(most=0xC0000000),
+    "devices": lambda value: _numbers(value, DEVICES, (), 0xF0000000),
+    "lines": lambda value: _numbers(value, _LINES, _LINES, 127),
+    "timer_hz": lambda value: value.integer(1000, 100_000_000),
+    "l2_cycles": lambda value: value.integer(most=1000),
+    "memory_cycles": lambda value: value.integer(most=10_000),
+    "skid": _skid,
+    "faults": lambda value: tuple(item.choice(FAULTS) for item in value.items()),
+}
+
+
+def read(sections: Sequence[Value]) -> ModelSettings:
+    """Later sections change only the keys that they name."""
+    fields: dict[str, Value] = {}
+    for section in sections:
+        fields |= section.fields(READERS)
+    for name in ("core", "caches", "ram_base", "devices", "lines", "timer_hz"):
+        if name not in fields:
+            sections[-1].fail(f"needs the key `{name}`.")
+    return ModelSettings(**{name: READERS[name](value) for name, value in fields.items()})

@@ -1,0 +1,170 @@
+"""Modelled boards: the monitor on the Unicorn engine, with caches and a PMU modelled around it."""
+
+import importlib.util
+import struct
+import tempfile
+from asyncio.subprocess import Process
+from pathlib import Path
+from typing import IO
+
+from pmutui.arm import caches
+from pmutui.arm.architecture import Architecture
+from pmutui.arm.cores import ARM_IMPLEMENTER, Core
+from pmutui.arm.events import OUTER_MISSES, OUTER_READS
+from pmutui.config.model import ModelSettings
+from pmutui.config.profiles import Profile
+from pmutui.emulation import model_layout
+from pmutui.emulation.model_layout import (
+    Attribution,
+    DeviceKind,
+    ModelCache,
+    ModelConfig,
+    ModelDevice,
+    ModelEvent,
+    ModelFault,
+    ModelLimit,
+    Place,
+)
+from pmutui.errors import LinkError
+from pmutui.links.sockets import ProcessLink
+from pmutui.program import memory_plan, toolchain
+from pmutui.program.monitor_image import MonitorImage
+
+LIMITATION = "the model does not have it"
+_NICENESS = 8
+_MEGAHERTZ = 1000
+_RAM_SIZE = 512 << 20
+# What the model counts for each of the cores' event names.
+_EVENTS = {
+    "cpu_cycles": ModelEvent.CYCLES,
+    "inst_retired": ModelEvent.INSTRUCTIONS,
+    "inst_renamed": ModelEvent.INSTRUCTIONS,
+    "ld_retired": ModelEvent.LOADS,
+    "st_retired": ModelEvent.STORES,
+    "br_retired": ModelEvent.BRANCHES,
+    "br_pred": ModelEvent.BRANCHES,
+    "mem_access": ModelEvent.MEMORY_ACCESS,
+    "l1d_cache": ModelEvent.L1D_ACCESS,
+    "l1d_cache_refill": ModelEvent.L1D_REFILL,
+    "l1d_cache_wb": ModelEvent.L1D_WRITE_BACK,
+    "data_eviction": ModelEvent.L1D_WRITE_BACK,
+    "l1i_cache": ModelEvent.L1I_ACCESS,
+    "l1i_cache_refill": ModelEvent.L1I_REFILL,
+    "l2d_cache": ModelEvent.L2_ACCESS,
+    "l2d_cache_refill": ModelEvent.L2_REFILL,
+    "l2d_cache_wb": ModelEvent.L2_WRITE_BACK,
+}
+_DEVICE_SIZES = {"gic_distributor": 0x1000, "pl310": 0x1000, "omap4_cti": 0x2000}
+
+
+def events_of(core: Core) -> dict[int, ModelEvent]:
+    own = {code: _EVENTS[name] for code, (name, _) in core.events.items() if name in _EVENTS}
+    return own | {OUTER_READS: ModelEvent.L2_ACCESS, OUTER_MISSES: ModelEvent.L2_REFILL}
+
+
+def find_unicorn() -> Path:
+    """It is never imported: its licence, the GPL, stays with the model's own process."""
+    found = importlib.util.find_spec("unicorn")
+    if not found or not found.origin:
+        raise LinkError("Modelled boards need the Unicorn engine: pip install 'pmutui[model]'.")
+    return Path(found.origin).parent
+
+
+async def _build() -> Path:
+    unicorn = find_unicorn()
+    (library,) = (path for path in (unicorn / "lib").glob("libunicorn*") if path.suffix != ".a")
+    flags = ["-O2", "-flto", "-isystem", str(unicorn / "include"), f"-Wl,-rpath,{library.parent}"]
+    return await toolchain.build_hosted(
+        "model",
+        sorted((Path(__file__).parent / "native").glob("*.[ch]")),
+        {"model_layout.h": model_layout.c_header()},
+        [*flags, str(library)],
+    )
+
+
+def _setup(model: ModelSettings, architecture: Architecture, entry: int) -> bytes:
+    core, is_outer = model.core, "pl310" in model.devices
+    by_name = {cache.name: cache for cache in model.caches}
+    listed = [by_name.get(name) for name in ("L1D", "L1I", "L2")]
+    ctr, clidr = caches.encode(model.caches, is_armv6=not core.pmu_version, is_outer=is_outer)
+    config = ModelConfig(
+        ram_base=model.ram_base,
+        ram_size=_RAM_SIZE,
+        entry=entry,
+        is_64_bit=architecture.word_size == 8,
+        midr=ARM_IMPLEMENTER << 24 | 0xF << 16 | (core.part or 0) << 4,
+        ctr=ctr,
+        clidr=clidr,
+        pl310_auxiliary=caches.encode_pl310(listed[2]) if listed[2] else 0,
+        pmu_version=core.pmu_version,
+        counters=core.counters,
+        megahertz=_MEGAHERTZ,
+        timer_hz=model.timer_hz,
+        cycles_per_tick=_MEGAHERTZ * 1_000_000 // model.timer_hz,
+        l2_cycles=model.l2_cycles,
+        memory_cycles=model.memory_cycles,
+        least_skid=model.skid[0],
+        most_skid=model.skid[1],
+        faults=sum(ModelFault[name.upper().replace("-", "_")] for name in model.faults),
+        pmu_irq=model.lines["pmu"],
+        timer_irq=model.lines["timer"],
+        uart_irq=model.lines["uart"],
+        has_gic="gic_cpu" in model.devices,
+        has_cti="omap4_cti" in model.devices,
+    )
+    geometry = [ModelCache(c.sets, c.ways, c.line) if c else ModelCache() for c in listed]
+    devices = [
+        ModelDevice(base, _DEVICE_SIZES.get(kind, 0x100), DeviceKind[kind.upper()])
+        for kind, base in model.devices.items()
+    ]
+    devices += [ModelDevice()] * (ModelLimit.DEVICES - len(devices))
+    events = events_of(core)
+    return b"".join(part.pack() for part in (config, *geometry, *devices)) + bytes(
+        events.get(code, ModelEvent.NONE) for code in range(256)
+    )
+
+
+class ModelLink(ProcessLink):
+    """The model's UART, and beside it a view of every event that no real board could give."""
+
+    folder: "tempfile.TemporaryDirectory[str]"
+
+    def __init__(self, name: str, process: Process, complaints: IO[bytes]) -> None:
+        super().__init__(name, process, complaints)
+        self._generation = 0
+
+    def attribute(self, event: ModelEvent, in_order: bool = False) -> None:
+        """Call it between runs."""
+        self._generation += 1
+        with (Path(self.folder.name) / "places").open("r+b") as file:
+            file.write(Attribution(self._generation, event, in_order).pack())
+
+    def places(self) -> tuple[list[tuple[int, int, int]], int]:
+        """The PC, physical address and count of each place; and the events that had no room."""
+        with (Path(self.folder.name) / "places").open("rb") as file:
+            head = Attribution.unpack(file.read(len(Attribution(0, 0).pack())))
+            data = file.read(head.count * len(Place(0, 0, 0).pack()))
+        return list(struct.iter_unpack("<3Q", data)), head.lost
+
+    async def close(self) -> None:
+        await super().close()
+        self.folder.cleanup()
+
+
+async def start(profile: Profile) -> ModelLink:
+    """The monitor is resident from the start, as there is no U-Boot."""
+    model, architecture = profile.model, profile.architecture
+    assert model and architecture, "profiles with an emulator are checked for these"
+    program, image = await _build(), await MonitorImage.build(architecture)
+    # The top megabyte is the stack that U-Boot would have lent.
+    free = range(model.ram_base + (1 << 20), model.ram_base + _RAM_SIZE - (1 << 20))
+    plan = memory_plan.plan(free, image.footprint)
+    folder = tempfile.TemporaryDirectory(prefix="pmutui-")
+    setup, places = Path(folder.name) / "setup", Path(folder.name) / "places"
+    setup.write_bytes(_setup(model, architecture, plan.monitor_base) + image.placed(profile, plan))
+    with places.open("wb") as file:
+        file.truncate((ModelLimit.PLACES + 1) * len(Place(0, 0, 0).pack()))
+    command = [str(program), str(setup), str(places)]
+    link = await ModelLink.start("The model", lambda _: command, niceness=_NICENESS)
+    link.folder = folder
+    return link

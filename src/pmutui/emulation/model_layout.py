@@ -1,0 +1,120 @@
+"""What the host and a modelled board share. The model's `model_layout.h` comes from here."""
+
+from dataclasses import dataclass
+from enum import IntEnum, IntFlag
+
+from pmutui.protocol.layout import U32, U64, Layout, c_module
+
+
+class ModelLimit(IntEnum):
+    DEVICES = 12
+    PLACES = 1 << 22
+
+
+class ModelAddress(IntEnum):
+    """In place of a data address."""
+
+    UNKNOWN = 0
+    CODE = 1
+
+
+class ModelEvent(IntEnum):
+    CYCLES = 0
+    INSTRUCTIONS = 1
+    LOADS = 2
+    STORES = 3
+    BRANCHES = 4
+    MEMORY_ACCESS = 5
+    L1D_ACCESS = 6
+    L1D_REFILL = 7
+    L1D_WRITE_BACK = 8
+    L1I_ACCESS = 9
+    L1I_REFILL = 10
+    L2_ACCESS = 11
+    L2_REFILL = 12
+    L2_WRITE_BACK = 13
+    NONE = 14
+
+
+class ModelFault(IntFlag):
+    GATED_EVENTS = 1
+    NO_COUNTERS = 2
+    CACHES_OFF = 4
+    DEAD_DEBUG_CLOCKS = 8
+
+
+class DeviceKind(IntEnum):
+    PL011 = 1
+    NS16550 = 2
+    GIC_DISTRIBUTOR = 3
+    GIC_CPU = 4
+    BCM2835_CONTROLLER = 5
+    GLOBAL_TIMER = 6
+    BCM2835_TIMER = 7
+    PL310 = 8
+    OMAP4_CLOCKS = 9
+    OMAP4_EMULATION = 10
+    OMAP4_CTI = 11
+
+
+@dataclass(frozen=True)
+class ModelConfig(Layout):
+    ram_base: U64
+    ram_size: U64
+    entry: U64
+    is_64_bit: U32
+    midr: U32
+    ctr: U32
+    clidr: U32
+    pl310_auxiliary: U32
+    pmu_version: U32
+    counters: U32
+    megahertz: U32
+    timer_hz: U32
+    cycles_per_tick: U32
+    l2_cycles: U32
+    memory_cycles: U32
+    least_skid: U32
+    most_skid: U32
+    faults: U32
+    pmu_irq: U32
+    timer_irq: U32
+    uart_irq: U32
+    has_gic: U32
+    has_cti: U32
+
+
+@dataclass(frozen=True)
+class ModelCache(Layout):
+    sets: U32 = 0
+    ways: U32 = 0
+    line: U64 = 0
+
+
+@dataclass(frozen=True)
+class ModelDevice(Layout):
+    base: U64 = 0
+    size: U32 = 0
+    kind: U32 = 0
+
+
+@dataclass(frozen=True)
+class Attribution(Layout):
+    """Heads the shared file. The host starts afresh by writing a new `generation`."""
+
+    generation: U32
+    event: U32
+    in_order: U32 = 0  # every event gets a place of its own
+    count: U32 = 0
+    lost: U64 = 0
+
+
+@dataclass(frozen=True)
+class Place(Layout):
+    pc: U64
+    address: U64  # physical
+    count: U64
+
+
+def c_header() -> str:
+    return c_module(__name__)

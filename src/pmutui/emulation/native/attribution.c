@@ -1,0 +1,60 @@
+/* Where every one of an event happened, in a file that the host maps too. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "model.h"
+
+#define SLOTS (2u * MODEL_LIMIT_PLACES)
+
+enum model_event attributed_event = MODEL_EVENT_NONE;
+
+static struct attribution *shared;
+static struct place *places;
+static uint32_t *slots, generation;
+
+void attribution_open(const char *path)
+{
+    size_t size = sizeof *shared + MODEL_LIMIT_PLACES * sizeof *places;
+    shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, open(path, O_RDWR), 0);
+    if (shared == MAP_FAILED)
+        abort();
+    places = (struct place *)(shared + 1);
+}
+
+void attribution_follow_host(void)
+{
+    if (generation == shared->generation)
+        return;
+    generation = shared->generation;
+    attributed_event = shared->event;
+    free(slots);
+    slots = calloc(SLOTS, sizeof *slots);
+}
+
+static uint32_t *find(uint64_t physical)
+{
+    uint32_t slot = (physical * 31 + core.pc) * 0x9e3779b97f4a7c15ull >> 32;
+    for (;; slot++) {
+        uint32_t *entry = &slots[slot % SLOTS];
+        if (!*entry || (places[*entry - 1].pc == core.pc && places[*entry - 1].address == physical))
+            return entry;
+    }
+}
+
+void attribution_add(uint64_t physical)
+{
+    uint32_t unlisted = 0, *entry = shared->in_order ? &unlisted : find(physical);
+    /* The last of the room is kept for instructions, so that only addresses are ever lost. */
+    if (!*entry && !shared->in_order && shared->count >= MODEL_LIMIT_PLACES / 8 * 7)
+        entry = find(physical = MODEL_ADDRESS_UNKNOWN);
+    if (!*entry && shared->count < MODEL_LIMIT_PLACES) {
+        places[shared->count] = (struct place){core.pc, physical, 0};
+        *entry = ++shared->count;
+    }
+    if (*entry)
+        places[*entry - 1].count++;
+    else
+        shared->lost++;
+}

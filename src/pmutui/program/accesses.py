@@ -1,0 +1,178 @@
+"""Which load or store caused a sample, and at what address.
+
+The instructions before the late PC are traced with every register as an unknown. Equating the
+result with the sample's registers gives each access's address, unless a load has destroyed it.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pmutui.program.disassembly import ONE, Disassembly, Instruction, Linear, combine
+from pmutui.protocol.samples import Sample
+
+# How many instructions before the skid are traced, to see which lines were just touched.
+_HISTORY = 24
+_MOST_PATHS = 8
+_FIRST_UNKNOWN = 100
+# Two addresses this close, from a base that is lost, are taken to share a line.
+_NEIGHBOURLY = 16
+
+
+class DataAccess(NamedTuple):
+    pc: int
+    address: int | None
+
+
+class Skid(NamedTuple):
+    """How many more instructions finish before the interrupt, at least and at most."""
+
+    least: int
+    most: int
+
+
+@dataclass(frozen=True)
+class _Traced:
+    pc: int
+    distance: int
+    on_stack: bool
+    known: tuple[tuple[int, int], ...]
+    unknown: tuple[tuple[int, int], ...]
+
+
+def _paths(code: Sequence[Instruction], pc: int, length: int) -> Iterator[list[Instruction]]:
+    """The ways to have come to `pc`, latest first. A loop is likelier stayed in than entered."""
+    loops = sorted(
+        (range(i.target, i.address + 1) for i in code if i.target and i.target <= i.address),
+        key=len,
+    )
+    before: dict[int, list[Instruction]] = {}
+    for instruction in code:
+        following = instruction.address + instruction.size if instruction.falls_through else None
+        for successor in {instruction.target, following} - {None}:
+            before.setdefault(successor or 0, []).append(instruction)
+
+    def extend(path: list[Instruction], address: int) -> Iterator[list[Instruction]]:
+        choices = before.get(address, []) if len(path) < length else []
+        loop = next((loop for loop in loops if address in loop), range(0))
+        for choice in [c for c in choices if c.address in loop] or choices:
+            yield from extend([*path, choice], choice.address)
+        if not choices:
+            yield path
+
+    return extend([], pc)
+
+
+def _substitute(form: Linear, values: dict[int, Linear]) -> Linear:
+    result: Linear = {}
+    for key, factor in form.items():
+        result = combine(result, values.get(key, {key: 1}), factor) or {}
+    return result
+
+
+def _trace(path: Sequence[Instruction], stack: int) -> list[_Traced]:
+    """The path's accesses, oldest first, in terms of the registers at its end."""
+    unknowns = itertools.count(_FIRST_UNKNOWN)
+    written = {number for instruction in path for number in instruction.writes}
+    values: dict[int, Linear] = {number: {next(unknowns): 1} for number in sorted(written)}
+
+    def evaluate(form: Linear | None) -> Linear:
+        return {next(unknowns): 1} if form is None else _substitute(form, values)
+
+    accesses = []
+    for distance, instruction in reversed(list(enumerate(path))):
+        if instruction.is_access:
+            on_stack = stack in (instruction.accessed or ())
+            accesses.append(
+                (instruction.address, distance, on_stack, evaluate(instruction.accessed))
+            )
+        values |= {number: evaluate(form) for number, form in instruction.writes.items()}
+
+    solved: dict[int, Linear] = {}
+    for number, form in values.items():
+        zero = combine(_substitute(form, solved), {number: 1}, -1) or {}
+        pivot = next(
+            (key for key, f in zero.items() if key >= _FIRST_UNKNOWN and abs(f) == 1), None
+        )
+        if pivot is not None:
+            answer = {pivot: combine({pivot: 1}, zero, -zero[pivot]) or {}}
+            solved = {key: _substitute(value, answer) for key, value in solved.items()} | answer
+    traced = []
+    for pc, distance, on_stack, form in accesses:
+        terms = sorted(_substitute(form, solved).items())
+        known = tuple(term for term in terms if term[0] < _FIRST_UNKNOWN)
+        traced.append(_Traced(pc, distance, on_stack, known, tuple(terms[len(known) :])))
+    return traced
+
+
+class AccessFinder:
+    def __init__(
+        self,
+        disassembly: Disassembly,
+        skid: Skid,
+        line: int | None,
+        is_mapped: Callable[[int], bool],
+    ) -> None:
+        """`line` is the cache's line size if only misses are sampled."""
+        self._disassembly, self._skid, self._line = disassembly, skid, line
+        self._is_mapped = is_mapped
+        self._traces: dict[int, list[list[_Traced]]] = {}
+
+    def find(self, sample: Sample) -> DataAccess | None:
+        """None where the possible paths or instructions disagree."""
+        if sample.pc not in self._traces:
+            self._traces[sample.pc] = self._trace_to(sample.pc)
+        registers = (*sample.registers, *[0] * (ONE - len(sample.registers)), 1)
+        mask = (1 << (64 if len(sample.registers) == 32 else 32)) - 1
+        found = {
+            access
+            for trace in self._traces[sample.pc]
+            for access in self._suspects(trace, registers, mask, sample.overshoot)
+        }
+        if len({access.pc for access in found}) != 1:
+            return None
+        return found.pop() if len(found) == 1 else DataAccess(found.pop().pc, None)
+
+    def _trace_to(self, pc: int) -> list[list[_Traced]]:
+        code, window = self._disassembly.around(pc), self._skid.most + 1
+        for length in (window + _HISTORY, window + _HISTORY // 4, window):
+            paths = list(itertools.islice(_paths(code, pc, length), _MOST_PATHS + 1))
+            if len(paths) <= _MOST_PATHS:
+                return [_trace(path, self._disassembly.stack_register) for path in paths]
+        return []
+
+    def _suspects(
+        self, trace: list[_Traced], registers: Sequence[int], mask: int, overshoot: int
+    ) -> Iterator[DataAccess]:
+        """One access for each instruction that could have caused the overflow."""
+        touched: list[tuple[object, int]] = []
+        events: list[tuple[_Traced, int]] = []
+        for access in trace:
+            value = sum(registers[number] * factor for number, factor in access.known) & mask
+            if access.distance <= self._skid.most and not self._is_warm(access, value, touched):
+                events.append((access, value))
+            touched.append((access.unknown, value))
+        # The counter ran on after its overflow, so it says how many events came later.
+        possible = [
+            a
+            for a, _ in events[: max(len(events) - overshoot, 0)]
+            if a.distance >= self._skid.least
+        ]
+        if self._line:
+            possible = [access for access in possible if not access.on_stack] or possible
+        for pc in {access.pc for access in possible}:
+            # Where the first one's address is lost, a later event of the same instruction serves.
+            own = [(access, value) for access, value in events if access.pc == pc][-overshoot - 1 :]
+            addresses = (v for access, v in own if not access.unknown and self._is_mapped(v))
+            yield DataAccess(pc, next(addresses, None))
+
+    def _is_warm(self, access: _Traced, value: int, touched: list[tuple[object, int]]) -> bool:
+        if not self._line:
+            return False
+        others = (other for unknown, other in touched if unknown == access.unknown)
+        if access.unknown:
+            return any(
+                (other - value + _NEIGHBOURLY) % (1 << 32) < 2 * _NEIGHBOURLY for other in others
+            )
+        return any(other // self._line == value // self._line for other in others)

@@ -1,0 +1,91 @@
+"""A loaded program: what is at each of its addresses."""
+
+import functools
+from dataclasses import dataclass, field
+
+from pmutui.arm.caches import Cache
+from pmutui.program.accesses import AccessFinder, Skid
+from pmutui.program.debug_info import Member, Struct
+from pmutui.program.disassembly import ONE, Disassembly
+from pmutui.program.elf import Program
+from pmutui.program.symbols import readable
+
+STACK, HEAP, UNNAMED = "[stack]", "[heap]", "[unnamed data]"
+
+
+def is_miss(event: str) -> bool:
+    return any(word in event.lower() for word in ("refill", "miss"))
+
+
+@dataclass(frozen=True, eq=False)
+class AddressSpace:
+    program: Program
+    stack: range
+    heap: range
+    # The address, physical address and size of each mapping. Elsewhere the two are equal.
+    places: tuple[tuple[int, int, int], ...] = ()
+    caches: tuple[Cache, ...] = ()
+    _finders: dict[tuple[str, Skid], AccessFinder] = field(default_factory=dict)
+
+    def __deepcopy__(self, _: object) -> "AddressSpace":
+        return self
+
+    @functools.cached_property
+    def disassembly(self) -> Disassembly:
+        return Disassembly(self.program)
+
+    def physical(self, address: int) -> int:
+        moved = (address - at + to for at, to, size in self.places if at <= address < at + size)
+        return next(moved, address)
+
+    def virtual(self, physical: int) -> int:
+        moved = (physical - to + at for at, to, size in self.places if to <= physical < to + size)
+        return next(moved, physical)
+
+    def is_mapped(self, address: int) -> bool:
+        return address in self.heap or any(at <= address < at + n for at, _, n in self.places)
+
+    def cache_of(self, event: str) -> Cache | None:
+        """The one that an event's name speaks of."""
+        level = 2 if event.lower().startswith(("l2", "ll")) else 1
+        return next((c for c in self.caches if c.level == level and c.type != "instruction"), None)
+
+    def access_finder(self, event: str, skid: Skid) -> AccessFinder:
+        if (event, skid) not in self._finders:
+            cache = self.cache_of(event)
+            line = (cache.line if cache else 32) if is_miss(event) else None
+            self._finders[event, skid] = AccessFinder(self.disassembly, skid, line, self.is_mapped)
+        return self._finders[event, skid]
+
+    def data_name(self, address: int) -> str:
+        if address in self.stack:
+            return STACK
+        if symbol := self.program.symbols.object_at(address):
+            return readable(symbol.name)
+        return HEAP if address in self.heap else UNNAMED
+
+    def field_at(self, pc: int, address: int | None) -> tuple[Struct, Member] | None:
+        """By the variable at that address, or else by the pointer that the access is through."""
+        symbol = self.program.symbols.object_at(address) if address is not None else None
+        if symbol and address and (struct := self.program.debug.global_struct(symbol.address)):
+            member = struct.member_at((address - symbol.address) % struct.size)
+            return (struct, member) if member else None
+        return self._field_through_pointer(pc)
+
+    @functools.cached_property
+    def _fields(self) -> dict[int, tuple[Struct, Member] | None]:
+        return {}
+
+    def _field_through_pointer(self, pc: int) -> tuple[Struct, Member] | None:
+        if pc in self._fields:
+            return self._fields[pc]
+        self._fields[pc] = None
+        function = self.program.symbols.function_at(pc)
+        form = next((i.accessed for i in self.disassembly.around(pc) if i.address == pc), None)
+        if function and form and len(registers := form.keys() - {ONE}) == 1:
+            pointers = self.program.debug.pointers_at(pc, function.address)
+            if pointer := pointers.get(registers.pop()):
+                struct, past = pointer
+                member = struct.member_at((form.get(ONE, 0) - past) % struct.size)
+                self._fields[pc] = (struct, member) if member else None
+        return self._fields[pc]

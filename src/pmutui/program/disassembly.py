@@ -1,0 +1,152 @@
+"""A function's instructions: their text, their flow, and what they do to addresses."""
+
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pmutui.program.elf import Program
+
+# A sum of registers, each times a factor. The register ONE always holds 1.
+Linear = Mapping[int, int]
+ONE = 32
+LONGEST_FUNCTION = 1 << 16
+_AROUND_UNNAMED = 256
+
+_NAMES = {f"{kind}{number}": number for kind in "xwr" for number in range(31)}
+_ARM_NAMES = {"sb": 9, "sl": 10, "fp": 11, "ip": 12, "sp": 13, "lr": 14}
+_AARCH64_NAMES = {"fp": 29, "lr": 30, "sp": 31}
+_MEMORY = re.compile(r"\[(\w+)(?::\w+)?(?:, ([^\]]+))?\](!)?(?:, (.+))?$")
+_OPERAND = re.compile(r"(-?)(?:#(-?\w+)|(\w+))(?:, (?:lsl|[su]xt[wx])(?: #(\w+))?)?")
+_WRITES_NOTHING = re.compile(
+    r"cm[pn]|cc|tst|teq|st(?!l?xr|l?xp|rex)|push|vst|vpush|prf|pl[di]|[ct]b|b[xr]?$|ret"
+)
+_WRITES_TWO = re.compile(r"ldn?p|lda?xp|ldrd|ldrexd|[su]m(ull|lal|aal)|vmov|mrrc")
+
+
+@dataclass(frozen=True)
+class Instruction:
+    address: int
+    size: int
+    text: str
+    target: int | None = None
+    falls_through: bool = True
+    is_access: bool = False
+    # None where it is not a simple sum, in these two.
+    accessed: Linear | None = None
+    writes: Mapping[int, Linear | None] = field(default_factory=dict)
+
+
+def combine(a: Linear | None, b: Linear | None, factor: int = 1) -> Linear | None:
+    if a is None or b is None:
+        return None
+    total = {key: a.get(key, 0) + factor * b.get(key, 0) for key in (*a, *b)}
+    return {key: value for key, value in total.items() if value}
+
+
+class Disassembly:
+    def __init__(self, program: Program) -> None:
+        self._program, self._is_64_bit = program, program.architecture.word_size == 8
+        self._names = _NAMES | (_AARCH64_NAMES if self._is_64_bit else _ARM_NAMES)
+        self.stack_register = self._names["sp"]
+        self._decode = functools.lru_cache(maxsize=512)(self._decode_range)
+
+    def around(self, address: int) -> tuple[Instruction, ...]:
+        """Its function, or its neighbourhood where there is none."""
+        symbol = self._program.symbols.function_at(address)
+        if symbol and 0 < symbol.size <= LONGEST_FUNCTION:
+            return self._decode(symbol.address, symbol.size, symbol.thumb)
+        thumb = symbol.thumb if symbol else bool(self._program.entry & 1)
+        start = address // _AROUND_UNNAMED * _AROUND_UNNAMED - _AROUND_UNNAMED
+        start = next((a for a in range(start, address, 4) if self._program.read(a, 1)), address)
+        return self._decode(start, 3 * _AROUND_UNNAMED, thumb)
+
+    def _decode_range(self, start: int, size: int, thumb: bool) -> tuple[Instruction, ...]:
+        import capstone  # type: ignore[import-untyped]
+
+        architecture = capstone.CS_ARCH_ARM64 if self._is_64_bit else capstone.CS_ARCH_ARM
+        decoder = capstone.Cs(architecture, capstone.CS_MODE_THUMB * thumb)
+        decoder.detail = decoder.skipdata = True
+        return tuple(map(self._understand, decoder.disasm(self._program.read(start, size), start)))
+
+    def _operand(self, text: str) -> Linear | None:
+        if not (match := _OPERAND.fullmatch(text)):
+            return None
+        sign, number, name, shift = match.groups()
+        factor = (-1 if sign else 1) << int(shift or "0", 0)
+        if name in ("xzr", "wzr"):
+            return {}
+        if name:
+            return {self._names[name]: factor} if name in self._names else None
+        return {ONE: int(number, 0) * factor} if re.fullmatch(r"-?(0x\w+|\d+)", number) else None
+
+    def _understand(self, decoded: Any) -> Instruction:
+        place = (decoded.address, decoded.size, f"{decoded.mnemonic} {decoded.op_str}".strip())
+        if not decoded.id:
+            return Instruction(*place, falls_through=False)
+        name, text = decoded.insn_name(), decoded.op_str
+        always = 0 if self._is_64_bit else 15
+        conditional = decoded.cc not in (0, always)
+        operands = text.split(", ")
+        if name in ("bl", "blx", "blr", "svc"):
+            return Instruction(*place, falls_through=False)
+        if re.fullmatch(r"b|[ct]bn?z", name):
+            target = int(operands[-1].lstrip("#"), 0)
+            return Instruction(*place, target, falls_through=conditional or name != "b")
+        if name in ("ret", "br", "bx", "tbb", "tbh") or operands[0] == "pc" or "pc}" in text:
+            return Instruction(*place, falls_through=conditional)
+
+        written = (
+            [] if _WRITES_NOTHING.match(name) else operands[: 1 + bool(_WRITES_TWO.match(name))]
+        )
+        if name.startswith(("ldm", "pop")):
+            written = re.findall(r"\w+", text.partition("{")[2])
+        writes: dict[int, Linear | None] = {
+            self._names[n]: None for n in written if n in self._names
+        }
+        is_access, accessed, moved = self._access(name, text)
+        if not is_access and len(writes) == 1:
+            writes = dict.fromkeys(writes, self._result(name, operands))
+        writes = {**moved, **writes}
+        if conditional and not self._is_64_bit:
+            accessed, writes = None, dict.fromkeys(writes)
+        return Instruction(*place, None, True, is_access, accessed, writes)
+
+    def _access(self, name: str, text: str) -> tuple[bool, Linear | None, dict[int, Linear | None]]:
+        """Whether it touches memory, where, and how it moves its base register."""
+        if re.fullmatch(r"v?(push|pop)", name):
+            return True, {self.stack_register: 1}, {self.stack_register: None}
+        if (
+            several := re.match(r"(\w+)(!?), \{(.*)\}", text)
+            if re.match("v?(ld|st)m", name)
+            else None
+        ):
+            base = self._names.get(several[1], ONE)
+            step = 4 * (several[3].count(",") + 1) if name in ("ldm", "stm") else None
+            moved: Linear | None = {base: 1, ONE: step} if step else None
+            return True, {base: 1} if step else None, {base: moved} if several[2] else {}
+        match = _MEMORY.search(text)
+        if not match or match[1] not in self._names or name.startswith(("prf", "pl")):
+            return bool(match and match[1] == "pc"), None, {}
+        base = self._names[match[1]]
+        address = combine({base: 1}, self._operand(match[2] or "#0"))
+        if match[4]:
+            return True, address, {base: combine({base: 1}, self._operand(match[4]))}
+        if match[3]:
+            return True, address, {base: address if match[2] else None}
+        return True, address, {}
+
+    def _result(self, name: str, operands: list[str]) -> Linear | None:
+        if len(operands) == 2 and re.fullmatch(r"mov[sz]?|movw|adrp|sxtw|uxtw", name):
+            return self._operand(operands[1])
+        if len(operands) == 2:
+            operands = [operands[0], *operands]
+        if len(operands) < 3:
+            return None
+        first, second = self._operand(operands[1]), self._operand(", ".join(operands[2:]))
+        if re.fullmatch(r"(add|sub)[sw]?", name):
+            return combine(first, second, 1 if name.startswith("add") else -1)
+        if name in ("lsl", "lsls") and second is not None and second.keys() == {ONE}:
+            return combine({}, first, 1 << second[ONE])
+        return None

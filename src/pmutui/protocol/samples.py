@@ -1,0 +1,43 @@
+"""A batch of samples, as numbers of seven bits to a byte, the lowest first.
+
+A sample is the change in half the PC. With registers, there follow: how far the counter had run
+past its overflow, a mask of the registers that changed, and the change in each. A change has its
+sign in its lowest bit, and each batch starts from zeros.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Sample(NamedTuple):
+    pc: int
+    overshoot: int = 0
+    registers: tuple[int, ...] = ()
+
+
+def _numbers(data: bytes) -> Iterator[int]:
+    number = shift = 0
+    for byte in data:
+        number |= (byte & 0x7F) << shift
+        shift += 7
+        if byte < 0x80:
+            yield number
+            number = shift = 0
+
+
+def decode(data: bytes, word_size: int, with_registers: bool) -> list[Sample]:
+    mask = (1 << 8 * word_size) - 1
+    numbers, samples, pc = _numbers(data), [], 0
+    registers = [0] * (32 if word_size == 8 else 15)
+    for number in numbers:
+        pc = pc + 2 * (number >> 1 ^ -(number & 1)) & mask
+        if not with_registers:
+            samples.append(Sample(pc))
+            continue
+        overshoot, changed = next(numbers), next(numbers)
+        for index in range(changed.bit_length()):
+            if changed >> index & 1:
+                change = next(numbers)
+                registers[index] = registers[index] + (change >> 1 ^ -(change & 1)) & mask
+        samples.append(Sample(pc, overshoot, tuple(registers)))
+    return samples

@@ -1,0 +1,52 @@
+"""A modelled board's speed on a loop that misses both caches, in processor time."""
+
+import asyncio
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+from benchmarks import Figure
+from pmutui.export import cachegrind
+from rig.machines import configure
+from rig.sessions import connected, instructions
+from rig.tools import need
+
+READS = 20_000_000
+LOOP = """static volatile char bytes[4 << 20];
+int main(void) {
+    for (long i = 0, at = 0; i < %d; i++) { bytes[at]; at = (at + 64) %% sizeof bytes; }
+}
+"""
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def cachegrind_rate(options):
+    Path("loop.c").write_text(LOOP % (5 * READS))
+    subprocess.run([need("gcc"), "-O2", "loop.c"], check=True)
+    command = [need("valgrind"), "--tool=cachegrind", "--cache-sim=yes", *options.split()]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+    subprocess.run([*command, "--cachegrind-out-file=out", "./a.out"], capture_output=True)
+    seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+    return int(Path("out").read_text().partition("summary: ")[2].split()[0]) / seconds / 1e6
+
+
+async def run():
+    for profile in ("model-a53", "model-panda", "model-arm11"):
+        async with connected(configure(".", profile=profile)) as target:
+            pid = target.monitor.wire.link.process.pid
+            await instructions(target, "stride", "4M", 64, 1)
+            began = cpu_seconds(pid)
+            count = await instructions(target, "stride", "4M", 64, READS)
+            rate = count / (cpu_seconds(pid) - began) / 1e6
+            yield Figure(profile, rate, "M instr/s", at_least=30)
+            began = cpu_seconds(pid)
+            await asyncio.sleep(5)
+            yield Figure(f"{profile}, idle", 20 * (cpu_seconds(pid) - began), "% of a core", 2)
+            if profile == "model-a53":
+                options, _ = cachegrind.options(target.facts.caches)
+    yield Figure("Cachegrind, the same loop and geometry", cachegrind_rate(options), "M instr/s")

@@ -1,0 +1,41 @@
+"""What a PC sample costs, on an emulated Cortex-A53, by its generic timer."""
+
+from benchmarks import Figure
+from pmutui.session.sampling import SampleSettings
+from rig.faults import StreamRelay
+from rig.machines import configure, machine
+from rig.sessions import connected, sample, start_live
+from rig.tools import loop
+
+NANOSECONDS_PER_INSTRUCTION = 4
+PAYLOADS = {"stride": ("1M", 64, "16M"), "chase": ("4M", "32M"), "matmul": (128, 8), "phases": (1,)}
+
+
+async def timed(target, program, period, interval):
+    settings = SampleSettings(period=period, lossless=True)
+    live, _, recorder = await start_live(target, program, sampling=settings)
+    await live.follow(interval)
+    return recorder.run
+
+
+async def run():
+    async with machine() as board, StreamRelay(board.port) as relay:
+        async with connected(configure(".", console=relay.console)) as target:
+            program = loop("aarch64", 200_000_000)
+            for label, interval, most in (
+                ("with sending it", 0.1, None),
+                ("to the buffer", 999, 120),
+            ):
+                plain, sampled = [await timed(target, program, n, interval) for n in (0, 40_000)]
+                extra = 1e9 * (sampled.time - plain.time) / NANOSECONDS_PER_INSTRUCTION
+                yield Figure(f"a sample, {label}", extra / sampled.overflows, "instructions", most)
+            for name, arguments in PAYLOADS.items():
+                await sample(target, name, *arguments)
+                relay.received.clear()
+                run, _ = await sample(target, name, *arguments, rate=3000)
+                yield Figure(
+                    f"{name}: all that the board sent",
+                    len(relay.received) / run.hot_spots.samples,
+                    "B a sample",
+                    3.8,
+                )
