@@ -11,12 +11,15 @@
 #define LONGEST_NUMBER 10
 #define LONGEST_SAMPLE ((SAMPLED_REGISTERS + 3) * LONGEST_NUMBER)
 
-static struct {
-    uint32_t counter, period, jitter, cost, with_registers, random, count;
-    uintptr_t previous_pc, acknowledge;
-    uint8_t *end;
+/* All that a plain sample touches, in one place. */
+static struct hot {
+    uint32_t counter, step, count, is_plain, *last_reading;
+    uintptr_t previous_pc;
+    uint8_t *end, *limit;
 } hot;
 
+static uint32_t period, jitter, trap_cost, with_registers, random;
+static uintptr_t acknowledge;
 static uint8_t batch[BATCH + LONGEST_SAMPLE];
 static uintptr_t previous_registers[SAMPLED_REGISTERS];
 static uint32_t irq, acknowledgement, sampled_type;
@@ -29,10 +32,10 @@ void sampler_route(const struct route *command)
     irq_disable(irq);
     irq_enable(irq = command->irq, true);
     acknowledgement = command->acknowledgement;
-    hot.acknowledge = 0;
+    acknowledge = 0;
     if (command->acknowledge_address) {
         page = page ?: memory_map_device(command->acknowledge_address, sizeof(uint32_t));
-        hot.acknowledge = page;
+        acknowledge = page;
     }
 }
 
@@ -44,21 +47,25 @@ uint32_t sampler_irq(void)
 void sampler_choose(const struct configure *command, uint32_t event_type)
 {
     /* When only the other counters change, a long period must still come to an end. */
-    keeps_phase = hot.counter == command->sampled_counter && hot.period == command->period &&
+    keeps_phase = hot.counter == command->sampled_counter && period == command->period &&
                   sampled_type == event_type;
     hot.counter = command->sampled_counter;
-    hot.period = command->period;
-    hot.jitter = command->jitter;
-    hot.cost = command->trap_cost;
-    hot.with_registers = command->with_registers;
+    period = command->period;
+    jitter = command->jitter;
+    trap_cost = command->trap_cost;
+    with_registers = command->with_registers;
     sampled_type = event_type;
+    hot.step = period + trap_cost;
+    hot.last_reading = &last_readings[hot.counter];
+    hot.limit = batch + BATCH;
+    hot.is_plain = period && !jitter && !with_registers && !acknowledge;
 }
 
 static void start_batch(void)
 {
     hot.end = batch;
     hot.count = hot.previous_pc = 0;
-    if (hot.with_registers)
+    if (with_registers)
         memset(previous_registers, 0, sizeof previous_registers);
 }
 
@@ -67,15 +74,15 @@ void sampler_reset(bool lossless)
     is_lossless = lossless;
     keeps_phase = false;
     journalled = lost = 0;
-    hot.random = 1;
+    random = 1;
 }
 
 bool sampler_prepare(uint32_t counter, uint32_t *value)
 {
     start_batch();
-    bool sampled = hot.period && counter == hot.counter;
+    bool sampled = period && counter == hot.counter;
     if (sampled && !keeps_phase)
-        *value = -(hot.period + hot.jitter / 2 + hot.cost);
+        *value = -(period + jitter / 2 + trap_cost);
     return sampled;
 }
 
@@ -92,7 +99,7 @@ ALWAYS_INLINE uint8_t *put_change(uint8_t *out, intptr_t change)
     return put_number(out, (uintptr_t)change << 1 ^ change >> (8 * sizeof change - 1));
 }
 
-__attribute__((noinline)) static void put_registers(const struct context *context, uint32_t late)
+static void put_registers(const struct context *context, uint32_t late)
 {
     const uintptr_t *registers = (const uintptr_t *)context;
     uint32_t changed = 0;
@@ -106,33 +113,39 @@ __attribute__((noinline)) static void put_registers(const struct context *contex
     }
 }
 
-/* Keeping the phase makes the overflows equal the total over the period. */
-__attribute__((noinline)) static uint32_t skip_missed_periods(uint32_t late)
+/* Takes so much off the counter, with no change to the total. */
+ALWAYS_INLINE void wind_back(const struct hot *state, uint32_t reading, uint32_t amount)
 {
-    lost += divide(late - hot.cost, hot.period + hot.jitter / 2, &late);
-    return MIN(late, hot.period - 1) + hot.cost;
+    pmu_write(state->counter, reading - amount);
+    *state->last_reading -= amount;
 }
 
-/* The counter starts below zero, so its sign tells of an overflow even where a flag was lost. */
-ALWAYS_INLINE bool take(const struct context *context)
+ALWAYS_INLINE bool put_sample(struct hot *state, uintptr_t pc, uint32_t reading, uint32_t amount)
 {
-    uint32_t counter = hot.counter, reading = pmu_read(counter), late = reading;
-    if ((int32_t)reading < 0 || !hot.period)
-        return false;
-    totals[TALLY_CYCLES + counter] += (uint32_t)(reading - last_readings[counter]);
-    if (late >= hot.period + hot.cost)
-        late = skip_missed_periods(late);
-    hot.random = hot.random * 1664525 + 1013904223;
-    last_readings[counter] = late - hot.period - hot.cost - (hot.random >> 4 & hot.jitter);
-    pmu_write(counter, last_readings[counter]);
+    wind_back(state, reading, amount);
     pmu_clear_overflows();
-    if (hot.acknowledge)
-        DEVICE32(hot.acknowledge) = acknowledgement;
+    state->end = put_change(state->end, (intptr_t)(pc - state->previous_pc) >> 1);
+    state->previous_pc = pc;
+    state->count++;
+    return state->end < state->limit;
+}
 
-    hot.end = put_change(hot.end, (intptr_t)(context->pc - hot.previous_pc) >> 1);
-    hot.previous_pc = context->pc;
-    hot.count++;
-    if (hot.with_registers)
+/* The counter starts below zero, so its sign tells of an overflow even where a flag was lost.
+ * Keeping the phase makes the overflows equal the total over the period. */
+static bool take(const struct context *context)
+{
+    uint32_t reading = pmu_read(hot.counter), amount = hot.step, rest;
+    if ((int32_t)reading < 0 || !period)
+        return false;
+    if (reading >= hot.step) {
+        lost += divide(reading - trap_cost, period + jitter / 2, &rest);
+        amount = reading + period - MIN(rest, period - 1);
+    }
+    random = random * 1664525 + 1013904223;
+    put_sample(&hot, context->pc, reading, amount + (random >> 4 & jitter));
+    if (acknowledge)
+        DEVICE32(acknowledge) = acknowledgement;
+    if (with_registers)
         put_registers(context, reading);
     return true;
 }
@@ -140,25 +153,37 @@ ALWAYS_INLINE bool take(const struct context *context)
 void sampler_note_trap(void)
 {
     totals[TALLY_TRAPS]++;
-    if (hot.cost) {
-        pmu_write(hot.counter, pmu_read(hot.counter) - hot.cost);
-        last_readings[hot.counter] -= hot.cost;
-    }
+    if (trap_cost)
+        wind_back(&hot, pmu_read(hot.counter), trap_cost);
 }
 
-bool sampler_take(const struct context *context)
+__attribute__((noinline)) static bool take_any(const struct context *context)
 {
     if (!take(context)) {
         sampler_note_trap();
         return false;
     }
     totals[TALLY_TRAPS]++;
-    return hot.end < batch + BATCH;
+    return !sampler_is_full();
+}
+
+bool sampler_take(const struct context *context)
+{
+    struct hot *state = &hot;
+    /* Hiding the address makes the compiler keep it, instead of forming it again for each field. */
+    __asm__("" : "+r"(state));
+    uint32_t reading = pmu_read(state->counter);
+    if (!state->is_plain || reading >= state->step)
+        return take_any(context);
+    /* On AArch64 a trap costs nothing, so samples need no tally. */
+    if (sizeof(uintptr_t) == 4)
+        totals[TALLY_TRAPS]++;
+    return put_sample(state, context->pc, reading, state->step);
 }
 
 void sampler_poll(const struct context *context)
 {
-    if (hot.period && (int32_t)pmu_read(hot.counter) >= 0) {
+    if (period && (int32_t)pmu_read(hot.counter) >= 0) {
         sampler_flush();
         batch_is_polled = true;
         take(context);
@@ -166,8 +191,8 @@ void sampler_poll(const struct context *context)
         batch_is_polled = false;
     }
     pmu_clear_overflows();
-    if (hot.acknowledge)
-        DEVICE32(hot.acknowledge) = acknowledgement;
+    if (acknowledge)
+        DEVICE32(acknowledge) = acknowledgement;
 }
 
 void sampler_flush(void)
@@ -191,12 +216,12 @@ bool sampler_is_full(void)
 
 bool sampler_needs_room(void)
 {
-    return is_lossless && hot.period && !journal_backlog_allows(0);
+    return is_lossless && period && !journal_backlog_allows(0);
 }
 
 bool sampler_needs_polling(void)
 {
-    return hot.period && !irq;
+    return period && !irq;
 }
 
 uint64_t sampler_overflows(void)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from benchmarks import Figure
 from pmutui.export import cachegrind
+from pmutui.session.exact import Method
 from rig.machines import configure
-from rig.sessions import connected, instructions
+from rig.sessions import connected, instructions, measure
 from rig.tools import need
 
 READS = 20_000_000
@@ -41,7 +42,8 @@ async def run():
             pid = target.monitor.wire.link.process.pid
             await instructions(target, "stride", "4M", 64, 1)
             began = cpu_seconds(pid)
-            count = await instructions(target, "stride", "4M", 64, READS)
+            result = await measure(target, "stride", "4M", 64, READS, method=Method(("ipc",)))
+            count = result.count(None, "instructions")
             rate = count / (cpu_seconds(pid) - began) / 1e6
             yield Figure(profile, rate, "M instr/s", at_least=30)
             began = cpu_seconds(pid)

@@ -9,6 +9,7 @@ from rig.tools import loop
 
 NANOSECONDS_PER_INSTRUCTION = 4
 PAYLOADS = {"stride": ("1M", 64, "16M"), "chase": ("4M", "32M"), "matmul": (128, 8), "phases": (1,)}
+PAYLOADS |= {"storm": (50, 200)}
 
 
 async def timed(target, program, period, interval):

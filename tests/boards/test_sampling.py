@@ -92,12 +92,12 @@ async def test_data_is_found_through_the_skid(tmp_path, late):
         assert await skid.measure(target) == (int(late[0]), int(late[-1]))
         for layout, (_, *wanted) in LAYOUTS.items():
             found = await score(target, layout)
+            assert list(found.first) == wanted, layout
             if (late, layout) == ("3", "linked list"):
                 # Every sample comes after the load that overwrites the pointer.
-                assert (found.first, found.resolved_percent) == (("walk_list", None, "item.key"), 0)
-                continue
-            assert list(found.first) == wanted, layout
-            assert found.right_percent >= 90, layout
+                assert found.resolved_percent == 0
+            else:
+                assert found.right_percent >= 90, layout
 
 
 @pytest.mark.parametrize("profile", ["model-panda", "model-arm11"])

@@ -46,6 +46,7 @@ def _boards(parser: Parser) -> None:
         metavar="NAME",
         help="a board of the lab or an emulated profile; repeatable (default: the whole lab)",
     )
+    add("--console", metavar="CONSOLE", help="one board with no lab file and no profile")
     _geometry(parser)
 
 
@@ -275,6 +276,13 @@ def _events(parser: Parser) -> None:
     parser.add_argument("search", nargs="?", default="", help="only events that mention this")
 
 
+def _doctor(parser: Parser) -> None:
+    _listing(parser)
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="write all that a bug report needs")
+    add("--draft", metavar="FILE", help="for a board with no profile (default: NAME.yaml)")
+
+
 def _init(parser: Parser) -> None:
     parser.add_argument("--lab", metavar="FILE", default="lab.yaml", help="default: lab.yaml")
 
@@ -293,6 +301,7 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "report": ("rank a recording's samples by code or by data", _report),
     "export": ("convert a recording for other tools", _export),
     "caches": ("show or measure each board's caches", _caches),
+    "doctor": ("check each board, and say what to change", _doctor),
     "events": ("list the events that a board or core can count", _events),
     "boards": ("list the lab's boards and the profiles", _listing),
     "init": ("write a starter lab file for the serial ports found", _init),
@@ -331,7 +340,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     end = argv.index("--") if "--" in argv else len(argv)
     words, command = list(argv[:end]), "console"
     position = 0
-    while words[position : position + 1] in (["--lab"], ["-b"], ["--board"]):
+    while words[position : position + 1] in (["--lab"], ["-b"], ["--board"], ["--console"]):
         position += 2
     if position < len(words) and words[position] in COMMANDS:
         command = words.pop(position)

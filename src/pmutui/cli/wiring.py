@@ -19,6 +19,8 @@ def optional_path(text: str | None) -> Path | None:
 
 
 def optional_boards(options: Namespace) -> list[BoardConfig]:
+    if options.console:
+        return [lab.from_console(options.console)]
     return with_geometry(lab.choose(optional_path(options.lab), options.board), options)
 
 

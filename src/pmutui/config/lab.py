@@ -99,10 +99,13 @@ def _console(value: Value) -> Console:
 def _board(name: str, value: Value) -> BoardConfig:
     if not _BOARD_NAME.fullmatch(name):
         value.fail("a board's name is up to 40 letters, digits and . _ + -")
-    fields = value.fields([*KEYS, *profiles.READERS], required=["profile"])
+    fields = value.fields([*KEYS, *profiles.READERS])
     overrides = {key: field for key, field in fields.items() if key in profiles.READERS}
-    profile = profiles.load(profiles.find(fields["profile"]), overrides)
-    if "console" not in fields and not profile.emulator:
+    if "profile" in fields:
+        profile = profiles.load(profiles.find(fields["profile"]), overrides)
+    else:
+        profile = profiles.undiscovered(overrides)
+    if "console" not in fields and not (profile.emulator and "profile" in fields):
         value.fail("needs the key `console`.")
     netconsole = _console(fields["netconsole"]) if "netconsole" in fields else None
     if netconsole is not None and not isinstance(netconsole, Netconsole):
@@ -178,3 +181,7 @@ def with_geometry(config: BoardConfig, typed: Sequence[str]) -> BoardConfig:
         caches = geometry.apply(caches, change)
     settings = dataclasses.replace(settings, caches=model.check_caches(caches))
     return dataclasses.replace(config, profile=dataclasses.replace(config.profile, model=settings))
+
+
+def from_console(console: str) -> BoardConfig:
+    return BoardConfig("board", profiles.undiscovered({}), consoles.parse(console))

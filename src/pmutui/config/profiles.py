@@ -19,6 +19,9 @@ from pmutui.protocol.messages import IrqController, Limit, RegisterWrite, TimerK
 from pmutui.text import one_line, suggestion
 
 LOADERS = ("tftp", "nfs", "ymodem", "kermit", "mw")
+UNDISCOVERED = "(none)"
+_KEYS_WITHOUT_PROFILE = {"baud", "send_gap_ms", "stop_key", "boot_timeout", "loader", "start"}
+_KEYS_WITHOUT_PROFILE |= {"architecture", "emulator", "ram_base", "ram_size", "timer_hz"}
 _DEEPEST_EXTENSION = 8
 
 
@@ -208,3 +211,11 @@ def load(path: Path, overrides: dict[str, Value] | None = None) -> Profile:
         if key not in fields:
             document.load(path).fail(f"needs the key `{key}`.")
     return profile
+
+
+def undiscovered(overrides: dict[str, Value]) -> Profile:
+    """For a board that has only a console. Its device tree will say the rest."""
+    for key in overrides.keys() - _KEYS_WITHOUT_PROFILE:
+        overrides[key].fail("needs the key `profile` as well.")
+    values = {key: READERS[key](value) for key, value in overrides.items()}
+    return Profile(UNDISCOVERED, irq_controller=IrqController.NONE, **values)

@@ -17,10 +17,14 @@ class Step:
     mask: int = _WORD
     wait_ms: int = 0
     purpose: str = ""
+    # Whether it stays when pmutui leaves.
+    keep: bool = False
 
 
 def read_one(item: Value) -> Step:
-    fields = item.fields(("write", "wait", "value", "mask", "ms", "for"), required=["value"])
+    fields = item.fields(
+        ("write", "wait", "value", "mask", "ms", "for", "keep"), required=["value"]
+    )
     if ("write" in fields) == ("wait" in fields):
         item.fail("needs either `write` or `wait`, with an address.")
     place = fields.get("write") or fields["wait"]
@@ -32,7 +36,8 @@ def read_one(item: Value) -> Step:
         fields["value"].fail("has bits outside its mask.")
     limit = fields["ms"].integer(1, 10_000) if "ms" in fields else 100
     purpose = fields["for"].text() if "for" in fields else ""
-    return Step(place.integer(), value, mask, limit * ("wait" in fields), purpose)
+    keep = "keep" in fields and fields["keep"].flag()
+    return Step(place.integer(), value, mask, limit * ("wait" in fields), purpose, keep)
 
 
 def read(value: Value) -> tuple[Step, ...]:

@@ -131,6 +131,7 @@ def report(run: RunState | None, ranking: str = "function") -> Fields:
         "exact": spots.is_exact,
         "found_late": spots.polled,
         "resolved_percent": 100 * spots.resolved_share(ranking),
+        "inferred_percent": 100 * spots.inferred / spots.samples * (ranking == "data"),
         "note": sample_words.caveat(spots, ranking) or None,
         "rows": [
             {"name": row.name, "samples": row.samples, "percent": 100 * row.share}

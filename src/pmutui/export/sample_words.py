@@ -28,6 +28,8 @@ def caveat(spots: HotSpots, ranking: str) -> str:
         return "estimates: a sample lands a few instructions late" if is_estimate else ""
     if not spots.has_data:
         return "no data addresses: they need an event of the data side, and its interrupt"
+    if spots.inferred and ranking == "data":
+        resolved += f", {spots.inferred / spots.samples:.0%} inferred from a list's next link"
     return resolved if spots.is_exact else f"estimates: {resolved}, and the rest unknown"
 
 

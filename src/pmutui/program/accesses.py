@@ -23,6 +23,8 @@ _NEIGHBOURLY = 16
 class DataAccess(NamedTuple):
     pc: int
     address: int | None
+    # Where a pointer chase has destroyed the address: the link that it led to.
+    next_link: int | None = None
 
 
 class Skid(NamedTuple):
@@ -39,6 +41,7 @@ class _Traced:
     on_stack: bool
     known: tuple[tuple[int, int], ...]
     unknown: tuple[tuple[int, int], ...]
+    chased: int | None
 
 
 def _paths(code: Sequence[Instruction], pc: int, length: int) -> Iterator[list[Instruction]]:
@@ -69,6 +72,18 @@ def _substitute(form: Linear, values: dict[int, Linear]) -> Linear:
     for key, factor in form.items():
         result = combine(result, values.get(key, {key: 1}), factor) or {}
     return result
+
+
+def _chased_register(path: Sequence[Instruction]) -> int | None:
+    """The base of the path's oldest access, if only loads through itself have since changed it."""
+
+    def bases(instruction: Instruction) -> set[int]:
+        return set(instruction.accessed or ()) - {ONE}
+
+    if len(own := bases(path[-1])) != 1:
+        return None
+    writers = [instruction for instruction in path if own & instruction.writes.keys()]
+    return min(own) if all(bases(writer) == own for writer in writers) else None
 
 
 def _trace(path: Sequence[Instruction], stack: int) -> list[_Traced]:
@@ -102,7 +117,8 @@ def _trace(path: Sequence[Instruction], stack: int) -> list[_Traced]:
     for pc, distance, on_stack, form in accesses:
         terms = sorted(_substitute(form, solved).items())
         known = tuple(term for term in terms if term[0] < _FIRST_UNKNOWN)
-        traced.append(_Traced(pc, distance, on_stack, known, tuple(terms[len(known) :])))
+        chased = _chased_register(path[: distance + 1])
+        traced.append(_Traced(pc, distance, on_stack, known, tuple(terms[len(known) :]), chased))
     return traced
 
 
@@ -165,7 +181,9 @@ class AccessFinder:
             # Where the first one's address is lost, a later event of the same instruction serves.
             own = [(access, value) for access, value in events if access.pc == pc][-overshoot - 1 :]
             addresses = (v for access, v in own if not access.unknown and self._is_mapped(v))
-            yield DataAccess(pc, next(addresses, None))
+            address, chased = next(addresses, None), own[-1][0].chased
+            link = registers[chased] if address is None and chased is not None else 0
+            yield DataAccess(pc, address, link if self._is_mapped(link) else None)
 
     def _is_warm(self, access: _Traced, value: int, touched: list[tuple[object, int]]) -> bool:
         if not self._line:

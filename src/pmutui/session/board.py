@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pmutui import processes
 from pmutui.config import consoles
 from pmutui.config.lab import BoardConfig
+from pmutui.config.profiles import UNDISCOVERED
 from pmutui.emulation import model, qemu
 from pmutui.errors import BoardError, InputError, PmutuiError, SilenceError
 from pmutui.links.base import Link
@@ -17,7 +18,7 @@ from pmutui.links.opening import open_link
 from pmutui.program import monitor_image
 from pmutui.protocol import messages
 from pmutui.protocol.messages import Uart
-from pmutui.session import bootstrap, netconsole_switch
+from pmutui.session import bootstrap, discovery, netconsole_switch
 from pmutui.session.attach import attach
 from pmutui.session.facts import read_facts
 from pmutui.session.monitor import Monitor, RefusedError
@@ -49,13 +50,14 @@ class Board:
         self._was_heard = False
         self._powered_on = False
         self._loading = False
+        self.watchdog: bootstrap.Watchdog = "none"
         self._setup = Setup()
 
     @property
     def is_emulated_here(self) -> bool:
         return self.config.console is None
 
-    async def _open(self) -> Wire:
+    async def open(self) -> Wire:
         if self.wire and self.wire.link.has_ended:
             await self.disconnect()
         if self.wire:
@@ -87,7 +89,7 @@ class Board:
 
     async def _attach(self, wait_for_banner: Callable[[], bool] = lambda: False) -> None:
         """Afterwards `_shell` is U-Boot's, or None if a monitor has the console."""
-        wire = await self._open()
+        wire = await self.open()
         self.target = self._shell = None
         expect_boot, self._expect_boot = self._expect_boot, False
         try:
@@ -105,7 +107,7 @@ class Board:
         self._was_heard = True
 
     async def _find_console(self) -> None:
-        await self._open()
+        await self.open()
         self.emit(Status(Phase.CONNECTING, "looking for U-Boot"))
         try:
             await self._attach()
@@ -125,7 +127,7 @@ class Board:
             return self.target
         if not self._shell:
             await self._find_console()
-        wire = await self._open()
+        wire = await self.open()
         if not self._shell:
             monitor = Monitor(wire)
             greeting = await monitor.hello()
@@ -138,8 +140,13 @@ class Board:
         if isinstance(wire.link, SwitchedLink) and not wire.datagrams:
             self.emit(Status(Phase.CONNECTING, "switching to netconsole"))
             await netconsole_switch.switch(shell, wire.link, self.config)
+        if self.config.profile.name == UNDISCOVERED:
+            self.emit(Status(Phase.CONNECTING, "reading the device tree"))
+            found = await discovery.discover(shell, self.config.profile)
+            self.config = dataclasses.replace(self.config, profile=found)
+            self._configured = dataclasses.replace(self._configured, profile=found)
         try:
-            await bootstrap.start_monitor(shell, self.config)
+            self.watchdog = await bootstrap.start_monitor(shell, self.config)
             monitor = Monitor(wire)
             return await self._adopt(monitor, await monitor.hello())
         except asyncio.CancelledError:
@@ -183,7 +190,7 @@ class Board:
         if not self._shell and not self.target:
             await self._find_console()
         if not self._shell:
-            monitor = self.target.monitor if self.target else Monitor(await self._open())
+            monitor = self.target.monitor if self.target else Monitor(await self.open())
             if not self.target:
                 await monitor.hello()
             await self._leave(monitor)
@@ -194,7 +201,7 @@ class Board:
         """For a terminal: at U-Boot if the monitor had it, and otherwise as it is."""
         if self.target:
             await self.reach_uboot()
-        wire = await self._open()
+        wire = await self.open()
         self.forget()
         return wire
 
@@ -225,7 +232,7 @@ class Board:
         elif action == "power_off":
             await self.switch_power(action)
         else:
-            await self._open()
+            await self.open()
             # The countdown may begin and end before the command does.
             command = asyncio.create_task(self.switch_power(action))
             self._expect_boot = True

@@ -2,6 +2,7 @@
 
 import re
 import time
+from typing import Literal
 
 from pmutui.arm.architecture import Architecture
 from pmutui.config.lab import BoardConfig
@@ -16,6 +17,8 @@ from pmutui.session.shell import ATTEMPTS, CTRL_C, Shell, UnknownCommandError, a
 from pmutui.state.records import Notice, Phase, Status
 from pmutui.text import one_line
 
+Watchdog = Literal["none", "stopped", "fed", "running"]
+
 # Their `go` waits for ever for a PL011 to drain.
 _GO_HANGS = ((2023, 1), (2023, 7))
 _START_SECONDS = 6
@@ -26,8 +29,8 @@ _REFUSALS: dict[int, str] = {
 }
 
 
-async def start_monitor(shell: Shell, config: BoardConfig) -> None:
-    await _stop_watchdog(shell, config)
+async def start_monitor(shell: Shell, config: BoardConfig) -> Watchdog:
+    watchdog = await _stop_watchdog(shell, config)
     architecture, free = await _survey(shell, config)
     shell.wire.emit(Status(Phase.LOADING, "building the monitor"))
     image = await MonitorImage.build(architecture)
@@ -58,6 +61,7 @@ async def start_monitor(shell: Shell, config: BoardConfig) -> None:
             ["setenv autostart yes", *steps, assignment("autostart", saved["autostart"])]
         )
     await _start(shell, line)
+    return watchdog
 
 
 async def _restore(shell: Shell, saved: dict[str, str | None]) -> None:
@@ -86,10 +90,12 @@ async def _survey(shell: Shell, config: BoardConfig) -> tuple[Architecture, rang
     return architecture, memory_plan.free_ram(info, chosen)
 
 
-async def _stop_watchdog(shell: Shell, config: BoardConfig) -> None:
+async def _stop_watchdog(shell: Shell, config: BoardConfig) -> Watchdog:
     """Tried even without the start-up message, which an attach at the prompt has missed."""
     if config.profile.watchdog_feed:
-        return
+        return "fed"
+    if any("watchdog" in step.purpose for step in config.profile.setup):
+        return "stopped"
     started = uboot_text.WATCHDOG.search(shell.boot_text)
     try:
         devices = re.findall(r"^([\w@,.-]+) \(", await shell.run("wdt list"), re.MULTILINE)
@@ -102,6 +108,7 @@ async def _stop_watchdog(shell: Shell, config: BoardConfig) -> None:
     if started:
         kept = "cannot be stopped, so it may reset the board; set `watchdog_feed` in the profile"
         shell.wire.emit(Notice(f"U-Boot's watchdog {'was stopped' if stopped else kept}"))
+    return "stopped" if stopped else "running" if started else "none"
 
 
 async def _needs_bootm(shell: Shell, config: BoardConfig, method: str | None) -> bool:

@@ -21,6 +21,7 @@ class Setup:
         # What went wrong, in words, with the profile's `setup` and with its `cti`.
         self.failure = self.cti_failure = ""
         self.pmu_irq = 0
+        self.route = messages.Route(0, 0, 0)
 
     async def run(self, monitor: Monitor, profile: Profile) -> None:
         """After a step fails, none that follows is tried: it might hang the board."""
@@ -45,7 +46,8 @@ class Setup:
                     return f"{name} did not come up in {step.wait_ms} ms"
                 if not step.wait_ms:
                     before = await touch(monitor, step.address, step.mask, step.value)
-                    self._undoing.append(Step(step.address, before & step.mask, step.mask))
+                    if not step.keep:
+                        self._undoing.append(Step(step.address, before & step.mask, step.mask))
             except RefusedError:
                 return f"there is nothing at {step.address:#x} ({name})"
         return ""

@@ -16,6 +16,7 @@ CTRL_C = b"\x03"
 ATTEMPTS = 12
 _SILENT_ATTEMPTS = 10
 _LONGEST_OUTPUT_SECONDS = 5
+_TREE_SECONDS = 120
 
 Parsed = TypeVar("Parsed")
 
@@ -112,7 +113,10 @@ class Shell:
 
     async def run(self, line: str, seconds: float = 0) -> str:
         await self.enter(line)
-        output = await self.finish(seconds, banner=line == "version")
+        # Both of these print U-Boot's version, and a device tree takes long.
+        is_tree = line.startswith("fdt print")
+        longest = _TREE_SECONDS if is_tree else _LONGEST_OUTPUT_SECONDS
+        output = await self.finish(seconds, longest, banner=is_tree or line == "version")
         if uboot_text.is_unknown_command(output):
             raise UnknownCommandError(f"This U-Boot has no `{line.split()[0]}` command.")
         return output

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pmutui.config.lab import BoardConfig
 from pmutui.errors import BoardError, BoardResetError, InputError, OperatingSystemError
 from pmutui.program.sources import Builds
-from pmutui.session import exact
+from pmutui.session import doctor, exact
 from pmutui.session.board import Board
 from pmutui.session.exact import Method, Subject
 from pmutui.session.live import LiveRun, LiveSettings
@@ -60,6 +60,10 @@ class Supervisor:
     def examine(self, work: Callable[[Target], Awaitable[Record]]) -> None:
         """Work that needs the board to itself, and gives one record."""
         self._ask(lambda: self._examine(work))
+
+    def diagnose(self) -> None:
+        self.state.diagnosis = None
+        self._ask(self._diagnose, urgent=True)
 
     def remodel(self, config: BoardConfig) -> None:
         """Starts an emulated board afresh, as another."""
@@ -179,6 +183,10 @@ class Supervisor:
         target = await self._connect()
         await self._end_live_run(target, "was lost")
         self.state.fold(await work(target))
+
+    async def _diagnose(self) -> None:
+        await self._end_live_run(self.board.target, "was lost")
+        self.state.fold(await doctor.diagnose(self.board))
 
     async def _terminal(self) -> None:
         self._interruptible = True

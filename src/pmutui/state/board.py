@@ -74,6 +74,7 @@ class BoardState:
         self.baseline: Measurement | None = None
         self.pinned_spots: HotSpots | None = None
         self.cache_reading: CacheReading | None = None
+        self.diagnosis: records.Diagnosis | None = None
         self.cache_sweep: CacheSweep | None = None
         self.on_change: Callable[[Record], None] = lambda _: None
         self._stream = stream
@@ -105,6 +106,8 @@ class BoardState:
                 self._show_results(results)
             case CacheReading():
                 self.cache_reading = record
+            case records.Diagnosis():
+                self.diagnosis = record
             case CacheSweep():
                 self.cache_sweep = record
             case records.Resent():

@@ -39,7 +39,7 @@ class _Weighed(dict[Key, list[int]]):
 class HotSpots:
     def __init__(self, event: str, space: AddressSpace) -> None:
         self.event, self.space = event, space
-        self.samples = self.events = self.polled = self.period = 0
+        self.samples = self.events = self.polled = self.period = self.inferred = 0
         self.is_exact = self.has_data = False
         self.by_pc: _Weighed[int] = _Weighed()
         self.structs: dict[str, Struct] = {}
@@ -76,9 +76,12 @@ class HotSpots:
         self.heat[-1].update(pcs if len(pcs) <= _HEAT_PCS else dict(pcs.most_common(_HEAT_PCS)))
 
     def _add_access(self, access: DataAccess, samples: int, events: int) -> None:
-        if field := self.space.field_at(*access):
+        if field := self.space.field_at(access.pc, access.address):
             self.structs[field[0].name] = field[0]
             self._data["field"].add(f"{field[0].name}.{field[1].name}", samples, events)
+        if access.next_link is not None:
+            self._data["data"].add(self.space.data_name(access.next_link), samples, events)
+            self.inferred += samples
         if access.address is not None:
             self._data["data"].add(self.space.data_name(access.address), samples, events)
             if cache := self._cache:
@@ -109,4 +112,5 @@ class HotSpots:
     def resolved_share(self, ranking: str) -> float:
         if ranking not in self._data or not self.samples:
             return 1
-        return sum(samples for samples, _ in self._data[ranking].values()) / self.samples
+        named = sum(samples for samples, _ in self._data[ranking].values())
+        return (named - self.inferred * (ranking == "data")) / self.samples

@@ -140,6 +140,22 @@ class Measured:
 
 
 @dataclass(frozen=True)
+class Check:
+    """`ok` is None for a check that does not apply, or could not be reached."""
+
+    name: str
+    ok: bool | None
+    detail: str
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    checks: tuple[Check, ...]
+    # What the doctor found that the profile should say.
+    corrections: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class Note:
     """The user's own."""
 
@@ -161,6 +177,7 @@ Record = (
     | Measured
     | CacheReading
     | CacheSweep
+    | Diagnosis
     | Note
 )
 Emit = Callable[[Record], None]

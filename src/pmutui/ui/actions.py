@@ -10,6 +10,7 @@ from pmutui.state.records import Phase
 from pmutui.ui.desk import Desk
 from pmutui.ui.dialogs import cache_forms, forms, saving
 from pmutui.ui.dialogs.dialog import Question, Sheet
+from pmutui.ui.dialogs.doctor import DoctorSheet
 from pmutui.ui.dialogs.picker import EventPicker
 from pmutui.ui.views import frame, hot_spots
 
@@ -79,6 +80,11 @@ class Actions:
     def open_row(self) -> None:
         if painter := hot_spots.detail(self._desk):
             self._app.push_screen(Sheet(painter, wide=True))
+
+    def doctor(self) -> None:
+        for supervisor in self._desk.targets:
+            supervisor.diagnose()
+        self._app.push_screen(DoctorSheet(self._desk, self._tell))
 
     def meter(self) -> None:
         self._app.push_screen(cache_forms.meter(self._desk, lambda: self.show("Caches")))

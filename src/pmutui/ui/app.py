@@ -19,6 +19,7 @@ from pmutui.text import printable
 from pmutui.ui.actions import Actions
 from pmutui.ui.commands import COMMANDS, VIEWS, Command
 from pmutui.ui.desk import Desk
+from pmutui.ui.dialogs.dialog import Sheet
 from pmutui.ui.lines import Picture
 from pmutui.ui.panel import Panel
 from pmutui.ui.views import caches, compare, counters, frame, hot_spots, program, stream
@@ -127,7 +128,8 @@ class PmutuiApp(App[None]):
         self._paint()
 
     def _paint(self) -> None:
-        for panel in (*self._bars, *self._panels[self.view]):
+        over = self.screen.query(Panel) if isinstance(self.screen, Sheet) else ()
+        for panel in (*self._bars, *self._panels[self.view], *over):
             panel.paint()
 
     def on_click(self, event: events.Click) -> None:

@@ -63,6 +63,7 @@ COMMANDS = (
     Command("w", "watch", "Run again whenever the program's files change", "watch"),
     Command("Enter", "type", "Take over U-Boot's prompt", "type", ("Console",), "Console"),
     Command("Ctrl-]", "leave", "Leave U-Boot and go back to measuring", "leave", (), "Console"),
+    Command("D", "doctor", "Check the board, which ends its run", "doctor", ("Console",)),
     Command("R", "reset", "Reset, after asking", "power", ("Console",), arguments=("reset",)),
     Command("P", "power on", "Power on, after asking", "power", arguments=("power_on",)),
     Command("O", "power off", "Power off, after asking", "power", arguments=("power_off",)),

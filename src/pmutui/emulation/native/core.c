@@ -185,7 +185,7 @@ static bool attend(uint64_t pc)
     return false;
 }
 
-static const uint8_t *fetch(uint64_t pc)
+static inline const uint8_t *fetch(uint64_t pc)
 {
     if (pc / PAGE != fetch_page) {
         bool allowed = mmu_translate(pc / PAGE * PAGE, &fetch_physical) & MAY_EXECUTE;
@@ -227,12 +227,12 @@ static inline void count_instruction(uint64_t pc, uint32_t count, bool is_branch
 
 static void on_aarch64(uc_engine *unused, uint64_t pc, uint32_t size, void *data)
 {
-    (void)unused, (void)data;
+    (void)unused, (void)size, (void)data;
     if (may_have_changed_state)
         notice_state();
     if (tallies[MODEL_EVENT_CYCLES] >= core.attention && attend(pc))
         return;
-    const uint8_t *code = pc % size ? NULL : fetch(pc);
+    const uint8_t *code = pc % 4 ? NULL : fetch(pc);
     if (!code)
         return enter(FETCH_ABORT, pc);
     uint32_t word = *(const uint32_t *)code;

@@ -1,0 +1,10 @@
+description: Raspberry Pi 2 (Cortex-A7)
+verified_on: documents alone
+architecture: arm
+core: cortex-a7
+uart: pl011
+uart_base: 0x3f201000
+irq_controller: bcm2836
+irq_base: 0x40000000
+pmu_irq: 9
+timer_irq: 3

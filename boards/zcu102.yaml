@@ -1,0 +1,11 @@
+description: ZCU102 (Zynq UltraScale+, Cortex-A53)
+verified_on: documents alone
+architecture: aarch64
+core: cortex-a53
+start: bootm   # its `go` drops to EL1 for good, and works only once
+uart: cadence
+uart_base: 0xff000000
+gic_distributor: 0xf9010000
+gic_cpu: 0xf9020000
+pmu_irq: 175
+timer_irq: 27

@@ -1,0 +1,61 @@
+"""The doctor's findings, as they come in."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from pmutui.errors import InputError
+from pmutui.export import bug_report
+from pmutui.session import discovery
+from pmutui.ui.desk import Desk
+from pmutui.ui.dialogs import saving
+from pmutui.ui.dialogs.dialog import Sheet
+from pmutui.ui.dialogs.form import Answers, Field, Form
+from pmutui.ui.lines import Line, Picture, Role, wrapped
+from pmutui.ui.views import boards
+
+_ROLES: dict[bool | None, Role] = {True: "good", False: "bad", None: "dim"}
+_INDENT = 21
+
+
+class DoctorSheet(Sheet):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("x", "save")]
+
+    def __init__(self, desk: Desk, saved: Callable[[str], None]) -> None:
+        super().__init__(self._picture, wide=True)
+        self._desk, self._saved = desk, saved
+
+    def _picture(self, width: int, height: int) -> Picture:
+        lines: list[Line] = []
+        for index in self._desk.target_indexes:
+            state = self._desk.supervisors[index].state
+            lines.append(boards.name_and_source(self._desk, index))
+            lines += [] if state.diagnosis else [boards.status(state)]
+            for check in state.diagnosis.checks if state.diagnosis else ():
+                label = f"{bug_report.MARKS[check.ok]:7}{check.name:14}"
+                for part in wrapped(check.detail, width - _INDENT):
+                    lines.append([(label, _ROLES[check.ok]), *part])
+                    label = " " * _INDENT
+        return Picture(
+            "Doctor", lines, legend="x saves a bug report or a draft profile  Esc closes"
+        )
+
+    def action_save(self) -> None:
+        examined = [(s.board, s.state.diagnosis) for s in self._desk.targets if s.state.diagnosis]
+        board, diagnosis = self._desk.current.board, self._desk.current.state.diagnosis
+
+        def submit(answers: Answers) -> None:
+            if not examined:
+                raise InputError("The doctor has not finished.")
+            if answers.get("draft profile") and board.facts and diagnosis:
+                draft = discovery.draft(board.config.profile, board.facts, diagnosis.corrections)
+                saving.write_new(answers["draft profile"], draft)
+            if answers["bug report"]:
+                saving.write_new(answers["bug report"], bug_report.document(examined))
+            self._saved("Saved.")
+
+        fields = [Field("bug report", "pmutui-report.json")]
+        if board.config.profile.name == discovery.DISCOVERED:
+            fields.append(Field("draft profile", f"{board.config.name}.yaml"))
+        self.app.push_screen(Form("Save the doctor's findings", fields, submit))
