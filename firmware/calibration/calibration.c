@@ -22,15 +22,26 @@ NAMED void unprobed(void)
         __asm__ volatile(BEGIN work "\n\t" END \
                          : \
                          : "r"(name), "r"("inner"), "X"(probed), "X"(unprobed) \
-                         : PMUTUI_CLOBBERS, "lr")
+                         : PMUTUI_CLOBBERS, LINK)
 
-#ifdef __aarch64__
+#ifdef __x86_64__
+#define GETPID 39
+#define INNER_ARGUMENT "movq %1, %%rdi\n\t"
+#define CALL "call "
+#define LINK "cc"
+#elif defined(__aarch64__)
 #define GETPID 172
-#define BEGIN_INNER "mov x0, %1\n\t" PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
+#define INNER_ARGUMENT "mov x0, %1\n\t"
+#define CALL "bl "
+#define LINK "lr"
 #else
 #define GETPID 20
-#define BEGIN_INNER "mov r0, %1\n\t" PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
+#define INNER_ARGUMENT "mov r0, %1\n\t"
+#define CALL "bl "
+#define LINK "lr"
 #endif
+
+#define BEGIN_INNER INNER_ARGUMENT PMUTUI_CALL(PMUTUI_BEGIN_CALL) "\n\t"
 
 /* A system call that does nothing, and the same instructions with no trap in them. */
 #define TRAP PMUTUI_CALL(GETPID)
@@ -42,7 +53,7 @@ int main(void)
     MEASURE("around no trap", NO_TRAP);
     MEASURE("empty", "");
     MEASURE("around markers", BEGIN_INNER END);
-    MEASURE("around a probe", "bl probed");
-    MEASURE("around a call", "bl unprobed");
+    MEASURE("around a probe", CALL "probed");
+    MEASURE("around a call", CALL "unprobed");
     return 0;
 }

@@ -4,7 +4,10 @@
 #define RANGE (8u << 20)
 #define STRIDE (4096 + 64)
 
-#ifdef __aarch64__
+#ifdef __x86_64__
+#define LOAD "movl (%rdi), %eax"
+#define RETURN "ret"
+#elif defined(__aarch64__)
 #define LOAD "ldr w1, [x0]"
 #define RETURN "ret"
 #else

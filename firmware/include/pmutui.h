@@ -5,7 +5,7 @@
  *
  * A marker is a system call that Linux does not have, so the same binary also runs there. Each is
  * one fixed run of instructions at every optimisation level, which lets pmutui measure its cost
- * and take it out. On other architectures, or with PMUTUI_DISABLE defined, markers do nothing. */
+ * and take it out. Except on ARM and x86-64 Linux, or with PMUTUI_DISABLE, markers do nothing. */
 #ifndef PMUTUI_H
 #define PMUTUI_H
 
@@ -15,26 +15,34 @@
 #define PMUTUI_TEXT_(value) #value
 #define PMUTUI_TEXT(value) PMUTUI_TEXT_(value)
 
-#if defined(PMUTUI_DISABLE) || !(defined(__aarch64__) || defined(__arm__))
+#if defined(PMUTUI_DISABLE) || defined(__APPLE__) || defined(_WIN32) || \
+    !(defined(__aarch64__) || defined(__arm__) || (defined(__x86_64__) && defined(__linux__)))
 
 #define pmu_begin(name) ((void)(name))
 #define pmu_end() ((void)0)
 
 #else
 
-#ifdef __aarch64__
+#ifdef __x86_64__
+#define PMUTUI_SEQUENCE(number, trap) "movl $" PMUTUI_TEXT(number) ", %%eax\n\t" trap
+#define PMUTUI_ARGUMENT "movq %0, %%rdi\n\t"
+#define PMUTUI_CLOBBERS "rax", "rcx", "rdi", "r11", "memory"
+#define PMUTUI_TRAP "syscall"
+#elif defined(__aarch64__)
 #define PMUTUI_SEQUENCE(number, trap) "mov x8, #" PMUTUI_TEXT(number) "\n\t" trap
 #define PMUTUI_ARGUMENT "mov x0, %0\n\t"
 #define PMUTUI_CLOBBERS "x0", "x8", "memory"
+#define PMUTUI_TRAP "svc #0"
 #else
 /* r7 may be the frame pointer, which an asm statement cannot claim. */
 #define PMUTUI_SEQUENCE(number, trap) \
     "mov ip, r7\n\tmov r7, #" PMUTUI_TEXT(number) "\n\t" trap "\n\tmov r7, ip"
 #define PMUTUI_ARGUMENT "mov r0, %0\n\t"
 #define PMUTUI_CLOBBERS "r0", "ip", "memory"
+#define PMUTUI_TRAP "svc #0"
 #endif
 
-#define PMUTUI_CALL(number) PMUTUI_SEQUENCE(number, "svc #0")
+#define PMUTUI_CALL(number) PMUTUI_SEQUENCE(number, PMUTUI_TRAP)
 
 /* Bare statements: unoptimised compilers pad a do-while or an inline function with instructions. */
 #define pmu_begin(name) \

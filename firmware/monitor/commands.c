@@ -4,20 +4,13 @@
 #include "boot.h"
 #include "counting.h"
 #include "drivers.h"
-#include "inflate.h"
-#include "journal.h"
 #include "memory.h"
 #include "pmu.h"
 #include "program.h"
+#include "requests.h"
 #include "sampler.h"
 
 #define CACHE_LEVELS 7
-
-struct request {
-    const void *body;
-    size_t data_size;
-    struct frame *reply;
-};
 
 static bool leaving;
 
@@ -26,10 +19,9 @@ bool commands_leaving(void)
     return leaving;
 }
 
-static void *reply_with(struct request *request, size_t size)
+uint8_t *store_range(uint64_t address, uint64_t size)
 {
-    request->reply->size = size;
-    return memset(request->reply->payload, 0, size);
+    return memory_in_ram(address, size) ? (uint8_t *)(uintptr_t)address : NULL;
 }
 
 static void read_cache_sizes(uint64_t clidr, uint64_t *ccsidr)
@@ -80,39 +72,6 @@ static enum status leave(struct request *request)
     return stop(request);
 }
 
-static enum status write(struct request *request)
-{
-    const struct write *command = request->body;
-    if (!memory_in_ram(command->address, request->data_size))
-        return STATUS_BAD_ADDRESS;
-    memcpy((void *)(uintptr_t)command->address, command->data, request->data_size);
-    return STATUS_OK;
-}
-
-static enum status expand(struct request *request)
-{
-    const struct inflate *command = request->body;
-    if (!memory_in_ram(command->address, command->size))
-        return STATUS_BAD_ADDRESS;
-    bool whole = inflate((uint8_t *)(uintptr_t)command->address, command->size,
-                         (const uint8_t *)(uintptr_t)command->source, command->source_size);
-    return whole ? STATUS_OK : STATUS_BAD_DATA;
-}
-
-static enum status checksum(struct request *request)
-{
-    const struct checksum *command = request->body;
-    const uint8_t *data = (const uint8_t *)(uintptr_t)command->address;
-    struct frame *reply = request->reply;
-    for (uint32_t left = command->size; left && reply->size < LIMIT_DATA; reply->size += 4) {
-        uint32_t size = MIN(left, command->block);
-        *(uint32_t *)(reply->payload + reply->size) = crc32(data, size);
-        data += size;
-        left -= size;
-    }
-    return STATUS_OK;
-}
-
 static enum status clear(struct request *request)
 {
     (void)request;
@@ -133,19 +92,6 @@ static enum status configure(struct request *request)
 static enum status run(struct request *request)
 {
     return program_start(request->body, request->data_size / sizeof(uint64_t));
-}
-
-static enum status poll(struct request *request)
-{
-    const struct poll *command = request->body;
-    if (!journal_release(command->offset))
-        return STATUS_BAD_ADDRESS;
-    if (command->snapshot)
-        program_snapshot();
-    struct journal_chunk *chunk = reply_with(request, sizeof *chunk);
-    chunk->end = journal_end();
-    request->reply->size += journal_copy(chunk->data, MIN(command->most, (uint32_t)LIMIT_DATA));
-    return STATUS_OK;
 }
 
 static enum status try_event(struct request *request)
@@ -172,21 +118,17 @@ static enum status touch(struct request *request)
     return STATUS_OK;
 }
 
-static const struct {
-    enum status (*execute)(struct request *);
-    uint8_t size;
-    bool needs_idle;
-} handlers[] = {
+static const struct handler handlers[] = {
     [CODE_HELLO] = {hello, sizeof(struct hello), false},
     [CODE_LEAVE] = {leave, sizeof(struct leave), false},
-    [CODE_WRITE] = {write, sizeof(struct write), true},
-    [CODE_INFLATE] = {expand, sizeof(struct inflate), true},
-    [CODE_CHECKSUM] = {checksum, sizeof(struct checksum), true},
+    [CODE_WRITE] = {request_write, sizeof(struct write), true},
+    [CODE_INFLATE] = {request_inflate, sizeof(struct inflate), true},
+    [CODE_CHECKSUM] = {request_checksum, sizeof(struct checksum), true},
     [CODE_CLEAR] = {clear, sizeof(struct clear), true},
     [CODE_MAP] = {map, sizeof(struct map), true},
     [CODE_CONFIGURE] = {configure, sizeof(struct configure), false},
     [CODE_RUN] = {run, sizeof(struct run), true},
-    [CODE_POLL] = {poll, sizeof(struct poll), false},
+    [CODE_POLL] = {request_poll, sizeof(struct poll), false},
     [CODE_STOP] = {stop, sizeof(struct stop), false},
     [CODE_TRY_EVENT] = {try_event, sizeof(struct try_event), true},
     [CODE_ROUTE] = {route, sizeof(struct route), false},
@@ -195,11 +137,5 @@ static const struct {
 
 enum status commands_execute(const struct frame *command, struct frame *reply)
 {
-    uint8_t code = command->code;
-    if (code >= COUNT_OF(handlers) || !handlers[code].execute || command->size < handlers[code].size)
-        return STATUS_BAD_COMMAND;
-    if (handlers[code].needs_idle && program_active())
-        return STATUS_RUNNING;
-    struct request request = {command->payload, command->size - handlers[code].size, reply};
-    return handlers[code].execute(&request);
+    return requests_dispatch(handlers, COUNT_OF(handlers), !program_active(), command, reply);
 }

@@ -4,11 +4,11 @@
 #include "drivers.h"
 #include "journal.h"
 #include "memory.h"
+#include "numbers.h"
 #include "pmu.h"
 #include "program.h"
 
 #define BATCH 1536
-#define LONGEST_NUMBER 10
 #define LONGEST_SAMPLE ((SAMPLED_REGISTERS + 3) * LONGEST_NUMBER)
 
 /* All that a plain sample touches, in one place. */
@@ -84,19 +84,6 @@ bool sampler_prepare(uint32_t counter, uint32_t *value)
     if (sampled && !keeps_phase)
         *value = -(period + jitter / 2 + trap_cost);
     return sampled;
-}
-
-ALWAYS_INLINE uint8_t *put_number(uint8_t *out, uintptr_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *out++ = number | 0x80;
-    *out++ = number;
-    return out;
-}
-
-ALWAYS_INLINE uint8_t *put_change(uint8_t *out, intptr_t change)
-{
-    return put_number(out, (uintptr_t)change << 1 ^ change >> (8 * sizeof change - 1));
 }
 
 static void put_registers(const struct context *context, uint32_t late)

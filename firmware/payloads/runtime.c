@@ -1,6 +1,11 @@
 #include "payload.h"
 
-#ifdef __aarch64__
+#ifdef __x86_64__
+enum { WRITE = 1, EXIT = 60, NANOSLEEP = 35, BRK = 12 };
+enum { MADVISE = 28, SIGACTION = 13, SETITIMER = 38 };
+__asm__(".global _start\n.type _start, @function\n_start: mov %rsp, %rdi\n call start\n"
+        "return_from_signal: mov $15, %eax\n syscall\n");
+#elif defined(__aarch64__)
 enum { WRITE = 64, EXIT = 93, NANOSLEEP = 101, BRK = 214 };
 enum { MADVISE = 233, SIGACTION = 134, SETITIMER = 103 };
 __asm__(".global _start\n.type _start, %function\n_start: mov x0, sp\n bl start\n");
@@ -18,12 +23,23 @@ __asm__(".global _start\n.type _start, %function\n_start: mov r0, sp\n bl start\
 #define SIGNAL_SET_SIZE 8
 #define SIGALRM 14
 #define MADV_COLD 20
+#define MADV_POPULATE_WRITE 23
+#define SA_RESTORER 0x04000000
+#define PAGE 4096ul
 
 static long argument_count;
 static char **arguments;
 
 static long system_call(long number, long first, long second, long third)
 {
+#ifdef __x86_64__
+    register long fourth __asm__("r10") = SIGNAL_SET_SIZE;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(first), "S"(second), "d"(third), "r"(fourth)
+                     : "rcx", "r11", "memory");
+    return number;
+#else
     register long call __asm__(CALL_REGISTER) = number;
     register long a __asm__(REGISTER(0)) = first;
     register long b __asm__(REGISTER(1)) = second;
@@ -31,6 +47,7 @@ static long system_call(long number, long first, long second, long third)
     register long d __asm__(REGISTER(3)) = SIGNAL_SET_SIZE; /* only rt_sigaction reads it */
     __asm__ volatile("svc #0" : "+r"(a) : "r"(call), "r"(b), "r"(c), "r"(d) : "memory");
     return a;
+#endif
 }
 
 static _Noreturn void leave(int status)
@@ -107,6 +124,12 @@ void *allocate(unsigned long size)
     unsigned long start = (system_call(BRK, 0, 0, 0) + 63) & ~63ul, end = start + size;
     if (end < start || (unsigned long)system_call(BRK, end, 0, 0) != end)
         fail("the board does not have that much memory");
+    /* Linux backs all unwritten pages by one page of zeros, which would never miss the cache. */
+    unsigned long first = start & -PAGE;
+    if (system_call(MADVISE, first, end - first, MADV_POPULATE_WRITE)) {
+        for (unsigned long page = first + PAGE; page < end; page += PAGE)
+            *(volatile char *)page = 0;
+    }
     return (void *)start;
 }
 
@@ -127,6 +150,11 @@ void call_every(unsigned long microseconds, void (*handler)(int))
     long seconds = microseconds / 1000000, rest = microseconds % 1000000;
     long times[4] = {seconds, rest, seconds, rest};
     action[0] = (long)handler;
+#ifdef __x86_64__
+    extern char return_from_signal[];
+    action[1] = SA_RESTORER;
+    action[2] = (long)return_from_signal;
+#endif
     system_call(SIGACTION, SIGALRM, (long)action, 0);
     system_call(SETITIMER, 0, (long)times, 0);
 }

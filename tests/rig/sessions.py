@@ -4,7 +4,6 @@ import contextlib
 
 from pmutui.program.sources import Builds, Compiler, Workload
 from pmutui.session import exact, fleet
-from pmutui.session.board import Board
 from pmutui.session.exact import Method, Subject
 from pmutui.session.live import LiveRun, LiveSettings
 from pmutui.session.sampling import SampleSettings
@@ -24,7 +23,7 @@ class Log(list):
 
 @contextlib.asynccontextmanager
 async def opened(config, log=None):
-    board = Board(config, (Log() if log is None else log).append)
+    board = fleet.board_of(config, (Log() if log is None else log).append)
     try:
         yield board
     finally:

@@ -47,7 +47,7 @@ def damaged(chance, data):
 
 @pytest.fixture(scope="module")
 def monitor(tmp_path_factory):
-    folder, source = tmp_path_factory.mktemp("codec"), locations.shipped("firmware") / "monitor"
+    folder, source = tmp_path_factory.mktemp("codec"), locations.shipped("firmware") / "common"
     (folder / "protocol.h").write_text(messages.c_header())
     flags = ["-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", f"-I{source}", f"-I{folder}"]
     sources = [PROGRAMS / "codec.c", source / "frame.c", source / "inflate.c"]

@@ -1,4 +1,4 @@
-"""The instruction sets that the monitor is built for."""
+"""The instruction sets that pmutui runs programs on."""
 
 from enum import Enum
 
@@ -7,10 +7,12 @@ class Architecture(Enum):
     AARCH64 = "aarch64"
     ARM = "arm"
     ARMV6 = "armv6"
+    # Only under Linux.
+    X86_64 = "x86_64"
 
     @property
     def word_size(self) -> int:
-        return 8 if self is Architecture.AARCH64 else 4
+        return 4 if self.family is Architecture.ARM else 8
 
     @property
     def family(self) -> "Architecture":
@@ -19,8 +21,9 @@ class Architecture(Enum):
 
     @property
     def title(self) -> str:
-        return {"aarch64": "AArch64", "arm": "32-bit ARM", "armv6": "ARMv6"}[self.value]
+        titles = {"aarch64": "AArch64", "arm": "32-bit ARM", "armv6": "ARMv6", "x86_64": "x86-64"}
+        return titles[self.value]
 
     @property
     def gnu_triple(self) -> str:
-        return "aarch64-linux-gnu" if self is Architecture.AARCH64 else "arm-linux-gnueabihf"
+        return f"{self.value}-linux-gnu" if self.word_size == 8 else "arm-linux-gnueabihf"

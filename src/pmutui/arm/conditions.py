@@ -86,6 +86,7 @@ class Switchboard:
     core: Core
     is_64_bit: bool
     may_write_auxiliary: bool
+    is_linux: bool = False
 
     @property
     def prefetcher(self) -> Prefetcher | None:
@@ -95,6 +96,8 @@ class Switchboard:
 
     def refusal(self, name: str) -> str:
         arm11 = self.core.pmu_version == 0
+        if self.is_linux:
+            return "Linux keeps that to itself"
         if name == "hit-under-miss" and not arm11:
             return f"only ARM11 has that switch, and this is a {self.core.name}"
         if name == "branch-prediction" and not (arm11 or self.core.part in (0xC08, 0xC09)):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pmutui.arm import event_tables as tables
+from pmutui.arm import perf_events
 from pmutui.arm.caches import Cache, CacheType
 from pmutui.arm.event_tables import EventTable
 from pmutui.errors import InputError
@@ -81,6 +82,7 @@ CORES = (
     Core("Cortex-A76", 0xD0B, 3, 6, _common(_A76)),
     Core("Neoverse-N1", 0xD0C, 3, 6, _common("0-5 8-b 10-37 40-61 66-71 73-a0 4000-4003")),
 )
+X86_64 = Core("x86-64", 0, 3, 0, {code: tables.COMMON[code] for code in perf_events.GENERAL})
 
 
 def identify(midr: int) -> Core:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pmutui.arm.cores import CORES, Core
 from pmutui.arm.event_tables import EventTable
+from pmutui.arm.perf_events import SOFTWARE
 from pmutui.errors import InputError
 from pmutui.text import suggestion
 
@@ -47,7 +48,8 @@ ALIASES = {
     "itlb-load-misses": "l1i_tlb_refill",
 }
 _MEANINGS = {name: meaning for core in CORES for name, meaning in core.events.values()}
-KNOWN_NAMES = frozenset(ALIASES) | frozenset(_MEANINGS)
+_SOFTWARE_NAMES = frozenset(name for name, _ in SOFTWARE.values())
+KNOWN_NAMES = frozenset(ALIASES) | frozenset(_MEANINGS) | _SOFTWARE_NAMES
 
 
 @dataclass(frozen=True)
@@ -86,13 +88,15 @@ class Pmu:
     limitation: str = ""
     has_outer: bool = False
     has_cycles: bool = True
+    has_software: bool = False
 
     @property
     def events(self) -> EventTable:
-        return {**self.core.events, **_OUTER} if self.has_outer else self.core.events
+        more = _OUTER if self.has_outer else SOFTWARE if self.has_software else None
+        return self.core.events | more if more else self.core.events
 
     def needs_counter(self, code: int) -> bool:
-        return code != self.cycles_code and code not in _OUTER
+        return code != self.cycles_code and code not in _OUTER and code not in SOFTWARE
 
     @property
     def cycles_code(self) -> int:
@@ -111,7 +115,8 @@ class Pmu:
                 other = "" if code in _OUTER else f"counted as {arm_name}, "
                 note = f"approximate: {other}{self.events[code][1]}"
                 found.append(self._checked(Event(typed, code, note if near else "", near)))
-        lacking = Event(typed, None, f"not on {self.core.name}")
+        reason = "only Linux has it" if name in _SOFTWARE_NAMES else f"not on {self.core.name}"
+        lacking = Event(typed, None, reason)
         return next((event for event in found if event.code is not None), [*found, lacking][0])
 
     def catalogue(self) -> list[tuple[int, Event, str]]:
@@ -129,7 +134,7 @@ class Pmu:
 
     def _checked(self, event: Event) -> Event:
         code = event.code
-        if code is None or (code == self.cycles_code and self.has_cycles):
+        if code is None or code in SOFTWARE or (code == self.cycles_code and self.has_cycles):
             return event
         if not self.counters and self.needs_counter(code) and self.has_cycles:
             return Event(event.name, None, "no event counters here (PMCR.N is 0)")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pmutui.arm import events
 from pmutui.arm.events import CYCLES, INSTRUCTIONS, Event, Pmu
+from pmutui.arm.perf_events import SOFTWARE
 from pmutui.errors import InputError
 from pmutui.text import suggestion
 
@@ -43,7 +44,7 @@ METRICS = (
 
 # A member is an event, a metric, or a pattern over the core's own event names.
 SETS = {
-    "default": (CYCLES, INSTRUCTIONS, "l1d_cache", "l1d_cache_refill", "l2_miss_ratio"),
+    "default": (CYCLES, INSTRUCTIONS, "l1d_miss_ratio", "l2_miss_ratio", "task-*", "page-*"),
     "cache": (CYCLES, INSTRUCTIONS, "l1d_miss_ratio", "l1i_miss_ratio", "l2_miss_ratio"),
     "branch": (CYCLES, INSTRUCTIONS, "branches", "branch-misses"),
     "tlb": (CYCLES, INSTRUCTIONS, "l1d_tlb_refill", "l1i_tlb_refill", "?tlb_walk", "*_tlb_refill"),
@@ -134,7 +135,7 @@ class Vocabulary:
 def plan_groups(selection: Selection, pmu: Pmu, always: int | None = None) -> list[tuple[int, ...]]:
     """Event numbers in groups that fit the counters, with both sides of each ratio together.
 
-    The event `always` comes first in every group.
+    The event `always` comes first in every group, and software events last.
     """
     fixed = () if always is None or not pmu.needs_counter(always) else (always,)
     room = pmu.counters - len(fixed)
@@ -154,4 +155,5 @@ def plan_groups(selection: Selection, pmu: Pmu, always: int | None = None) -> li
             min(fitting, key=lambda group: len(need - group)).update(need)
         elif len(need) <= room:
             groups.append(set(need))
-    return [(*fixed, *sorted(group)) for group in groups] or [fixed]
+    free = sorted({event.code for event in selection.events if event.code in SOFTWARE})
+    return [(*fixed, *sorted(group), *free) for group in groups or [set()]]

@@ -211,6 +211,14 @@ def _compare(parser: Parser) -> None:
     add("program_b", metavar="PROGRAM_B")
 
 
+def _baseline(parser: Parser) -> None:
+    _boards(parser)
+    _workload(parser)
+    _method(parser, repeats=5, warmups=1)
+    _formats(parser, ("text", "json"))
+    parser.add_argument("program", metavar="PROGRAM", help=_PROGRAM)
+
+
 def _listing(parser: Parser) -> None:
     _boards(parser)
     _json(parser)
@@ -297,6 +305,7 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "demo": ("the console on emulated boards, already running", _demo),
     "stat": ("count a program's events", _stat),
     "compare": ("run A and B in turn, and say what changed", _compare),
+    "baseline": ("set a program on bare metal against the same under Linux", _baseline),
     "record": ("sample the first of -e's events, and record the run", _record),
     "report": ("rank a recording's samples by code or by data", _report),
     "export": ("convert a recording for other tools", _export),
@@ -309,7 +318,7 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "power": ("power boards on or off, or reset them", _power),
     "cflags": ("print the compiler flag that finds pmutui.h", lambda _: None),
 }
-_TAKES_ARGUMENTS = ("console", "demo", "stat", "compare", "record")
+_TAKES_ARGUMENTS = ("console", "demo", "stat", "compare", "baseline", "record")
 # Their values look like options, which argparse would refuse.
 _DASHED_VALUES = ("--cflags", "--cflags-b")
 

@@ -59,7 +59,8 @@ def _show(outcomes: Sequence[Outcome[_Found]], options: Namespace) -> int:
     for outcome in outcomes:
         if not (found := outcome.value):
             continue
-        title = f"{outcome.title}, from {'its ' * (' ' not in found.origin)}{found.origin}"
+        whose = "its " * (found.origin in ("registers", "profile"))
+        title = f"{outcome.title}, from {whose}{found.origin}"
         if options.save:
             path = options.save.replace("{board}", outcome.name)
             headless.write(geometry.dump(found.caches, title), path)

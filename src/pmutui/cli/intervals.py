@@ -22,7 +22,7 @@ class IntervalPrinter:
         self._intervals: list[Fields] = []
         self._overflows: list[Fields] = []
         self._written = False
-        label = SOURCE_LABELS.get(board.config.source)
+        label = SOURCE_LABELS.get(board.source)
         self._title = board.config.name + (f" ({label})" if label else "")
 
     def fold(self, record: Record) -> None:

@@ -34,8 +34,10 @@ def power(options: Namespace) -> int:
         if options.format == "json":
             headless.write(json_documents.document(outcomes, lambda _: {}))
         else:
-            state = "off" if action == "power_off" else "on, with U-Boot stopped"
-            headless.write("".join(f"{o.name}: {state}\n" for o in outcomes if not o.error))
+            for outcome in outcomes:
+                on = "on" if outcome.source == "linux" else "on, with U-Boot stopped"
+                if not outcome.error:
+                    headless.write(f"{outcome.name}: {'off' if action == 'power_off' else on}\n")
         return status.of_boards(outcome.error for outcome in outcomes)
 
     return headless.with_fleet(configs, work)

@@ -91,7 +91,7 @@ def _remark(outcome: Outcome[Measurement], result: Measurement, format_name: str
         headless.say(result.output.removesuffix("\n"))
     if format_name in results.PERF_FORMATS:
         if label := SOURCE_LABELS.get(outcome.source):
-            headless.say(f"{outcome.name}: these counts are {label}")
+            headless.say(f"{outcome.name}: these counts are {'from ' * ('Linux' in label)}{label}")
         for name, note in result.notes().items():
             headless.say(f"{outcome.name}: {name}: {note}")
     for warning in result.warnings:

@@ -10,6 +10,7 @@ from argparse import Namespace
 
 from pmutui.cli import headless, status, wiring
 from pmutui.errors import InputError, OperatingSystemError, SilenceError
+from pmutui.session.bare_board import BareBoard
 from pmutui.session.fleet import Fleet
 from pmutui.session.wire import Wire
 
@@ -27,7 +28,8 @@ def terminal(options: Namespace) -> int:
         board, prompt = fleet.boards[0], ""
         # Whatever has the console, the user may want to look at it.
         with contextlib.suppress(OperatingSystemError, SilenceError):
-            prompt = (await board.reach_uboot()).prompt
+            if isinstance(board, BareBoard):
+                prompt = (await board.reach_uboot()).prompt
         wire = await board.lend_console()
         headless.say(f"Connected to {board.config.name}. Ctrl-] leaves.")
         headless.write(prompt)

@@ -1,5 +1,6 @@
 """The ways to reach a board's console, as written in a lab file."""
 
+import contextlib
 import ipaddress
 import re
 from dataclasses import dataclass
@@ -62,6 +63,15 @@ class Labgrid:
     place: str
 
 
+@dataclass(frozen=True)
+class LinuxHost:
+    """Without a name, it is this machine."""
+
+    user: str | None = None
+    host: str | None = None
+    port: int | None = None
+
+
 Console = Serial | Tcp | Rfc2217 | Ssh | Netconsole | Exec | Labgrid
 
 
@@ -111,3 +121,14 @@ def _from_url(url: SplitResult) -> Console | None:
     if url.scheme in ("tcp", "rfc2217") and url.port and not url.query:
         return (Tcp if url.scheme == "tcp" else Rfc2217)(url.hostname, url.port)
     return None
+
+
+def parse_linux(text: str) -> LinuxHost:
+    if text.lower() == "local":
+        return LinuxHost()
+    with contextlib.suppress(ValueError):
+        url = urlsplit(text)
+        is_bare = not (url.path.strip("/") or url.query or url.password or url.port == 0)
+        if url.scheme == "ssh" and url.hostname and url.hostname.encode("idna") and is_bare:
+            return LinuxHost(url.username and unquote(url.username), url.hostname, url.port)
+    raise InputError(f"'{one_line(text)}' is neither `local` nor of the form ssh://USER@HOST:PORT.")

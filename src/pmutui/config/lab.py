@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pmutui import locations
 from pmutui.config import consoles, document, geometry, model, profiles
-from pmutui.config.consoles import Console, Netconsole
+from pmutui.config.consoles import Console, LinuxHost, Netconsole
 from pmutui.config.document import Value
-from pmutui.config.profiles import Profile
+from pmutui.config.profiles import UNDISCOVERED, Profile
 from pmutui.errors import InputError
 from pmutui.text import one_line, suggestion
 
@@ -22,6 +22,8 @@ _BOARD_NAME = re.compile(r"\w[\w.+-]{0,39}")
 KEYS = (
     "profile",
     "console",
+    "linux",
+    "cpu",
     *POWER_KEYS,
     "netconsole",
     "board_ip",
@@ -32,6 +34,8 @@ KEYS = (
     "nfs_folder",
     "nfs_path",
 )
+_LINUX_KEYS = ("linux", "cpu", "profile", *POWER_KEYS)
+_LINUX_PROFILE_KEYS = ("architecture", "core", "caches", "description")
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,17 @@ class BoardConfig:
     network: Network = Network()
     power: dict[str, str] = field(default_factory=dict)
     folder: Path = Path()
+    linux: LinuxHost | None = None
+    cpu: int | None = None
 
     @property
     def source(self) -> str:
-        return self.profile.emulator or "hardware"
+        return "linux" if self.linux else self.profile.emulator or "hardware"
 
     @property
     def link_name(self) -> str:
+        if self.linux:
+            return "ssh" if self.linux.host else "local"
         if self.netconsole or (self.profile.qemu_netconsole and not self.console):
             return "netconsole"
         return consoles.kind(self.console) if self.console else "serial"
@@ -100,6 +108,35 @@ def _board(name: str, value: Value) -> BoardConfig:
     if not _BOARD_NAME.fullmatch(name):
         value.fail("a board's name is up to 40 letters, digits and . _ + -")
     fields = value.fields([*KEYS, *profiles.READERS])
+    read = _linux_board if "linux" in fields else _bare_board
+    return dataclasses.replace(
+        read(name, value, fields),
+        power={key: fields[key].text() for key in POWER_KEYS if key in fields},
+        folder=value.file.parent,
+    )
+
+
+def _linux_board(name: str, value: Value, fields: dict[str, Value]) -> BoardConfig:
+    for key in fields.keys() - {*_LINUX_KEYS, *_LINUX_PROFILE_KEYS}:
+        fields[key].fail("does not apply to a board with `linux`.")
+    typed = fields["linux"].text()
+    try:
+        host = consoles.parse_linux(typed)
+    except InputError as error:
+        fields["linux"].fail(str(error))
+    profile = Profile(UNDISCOVERED)
+    if "profile" in fields:
+        known = profiles.load(profiles.find(fields["profile"]))
+        caches = known.model.caches if known.model else known.caches
+        profile = Profile(known.name, core=known.core, caches=caches)
+    own = {key: profiles.READERS[key](fields[key]) for key in _LINUX_PROFILE_KEYS if key in fields}
+    cpu = fields["cpu"].integer(most=1023) if "cpu" in fields else None
+    return BoardConfig(name, dataclasses.replace(profile, **own), linux=host, cpu=cpu)
+
+
+def _bare_board(name: str, value: Value, fields: dict[str, Value]) -> BoardConfig:
+    if "cpu" in fields:
+        fields["cpu"].fail("needs the key `linux`.")
     overrides = {key: field for key, field in fields.items() if key in profiles.READERS}
     if "profile" in fields:
         profile = profiles.load(profiles.find(fields["profile"]), overrides)
@@ -120,8 +157,6 @@ def _board(name: str, value: Value) -> BoardConfig:
         _console(fields["console"]) if "console" in fields else None,
         netconsole,
         _network(fields),
-        {key: fields[key].text() for key in POWER_KEYS if key in fields},
-        value.file.parent,
     )
 
 

@@ -123,7 +123,7 @@ _NEEDS: dict[object, tuple[str, ...]] = {
 READERS: dict[str, Callable[[Value], Any]] = {
     "description": Value.text,
     "verified_on": Value.text,
-    "architecture": lambda value: Architecture(value.choice([a.value for a in Architecture])),
+    "architecture": lambda value: Architecture(value.choice(("aarch64", "arm", "armv6"))),
     "emulator": lambda value: value.choice(("qemu", "model")),
     "qemu_machine": Value.text,
     "qemu_cpu": Value.text,

@@ -7,10 +7,11 @@ from typing import Any
 
 from pmutui.arm.caches import Cache
 from pmutui.export import sample_words
+from pmutui.state.baseline import Baseline
 from pmutui.state.comparison import CONFIDENCE_PERCENT, Change, Comparison
 from pmutui.state.hot_spots import HotSpots
 from pmutui.state.measurement import Measurement
-from pmutui.state.outcome import Outcome, Value
+from pmutui.state.outcome import SOURCE_LABELS, Outcome, Value
 from pmutui.state.run import RunState
 
 Fields = dict[str, Any]
@@ -25,7 +26,8 @@ def document(
     boards = [
         {
             "name": outcome.name,
-            "source": outcome.source,
+            "source": outcome.source.removesuffix("-vm"),
+            "label": SOURCE_LABELS.get(outcome.source),
             "error": str(outcome.error) if outcome.error else None,
             "core": outcome.facts.pmu.core.name if outcome.facts else None,
         }
@@ -111,6 +113,13 @@ def compare(comparison: Comparison | None) -> Fields:
         "warnings": comparison.warnings(),
         **_cut_short(a, b),
     }
+
+
+def baseline(found: Baseline) -> Fields:
+    changes = compare(found.comparison)
+    fields = {key: changes[key] for key in ("events", "metrics", "regions")}
+    fields |= {"linux": found.linux.name, "causes": found.causes(), "caveats": found.caveats()}
+    return {"baseline": fields}
 
 
 def caches(found: Sequence[Cache] | None) -> Fields:

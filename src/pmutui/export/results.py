@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from pmutui.export import cases, json_documents, junit, lava, perf, tidy_csv, words
 from pmutui.export.json_documents import Fields
+from pmutui.state.baseline import Baseline, pair
 from pmutui.state.comparison import Comparison
 from pmutui.state.measurement import Measurement
 from pmutui.state.outcome import Outcome
@@ -62,4 +63,22 @@ def compare(
 def _compare_text(title: str, comparison: Comparison) -> str:
     lines = [f"{title}: {words.sides(comparison)}"]
     lines += [f"  {row}" for row, _ in words.comparison_rows(comparison)]
+    return "\n".join(lines) + "\n"
+
+
+def baseline(outcomes: Sequence[Outcome[Measurement]], format_name: str) -> str:
+    pairs = pair(outcomes)
+    if format_name == "json":
+        more = {found.bare.name: json_documents.baseline(found) for found in pairs}
+        return json_documents.document(outcomes, json_documents.stat, more)
+    paired = {side.name for found in pairs for side in (found.linux, found.bare)}
+    alone = stat([outcome for outcome in outcomes if outcome.name not in paired], "text")
+    return "\n".join(filter(None, [*map(_baseline_text, pairs), alone]))
+
+
+def _baseline_text(found: Baseline) -> str:
+    lines = [f"{found.bare.title} against {found.linux.title}: {words.method(found.comparison.b)}"]
+    lines += [f"  {row}" for row, _ in words.baseline_rows(found)]
+    lines += [f"  {cause}" for cause in words.baseline_causes(found)]
+    lines += [f"  note: {caveat}" for caveat in found.caveats()]
     return "\n".join(lines) + "\n"

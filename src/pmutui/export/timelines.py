@@ -36,10 +36,12 @@ def of_recording(recording: Recording, names: Sequence[str]) -> Iterator[Point]:
             while stream.marks:
                 yield Point(seconds, name, state.source, stream.marks.popleft().text)
             if isinstance(record, Counted) and state.run and span > 0:
-                counts, selection = record.whole.counts, state.run.selection
+                selection = state.run.selection
+                counts = record.whole.estimates(selection)
                 for event in selection.events:
                     if event.name in counts:
-                        label = f"{'~' * event.approximate}{event.name}/s"
+                        marks = "~" * event.approximate + "*" * (record.whole.share(event) < 1)
+                        label = f"{marks}{event.name}/s"
                         yield Point(seconds, name, state.source, label, counts[event.name] / span)
                 for metric in selection.metrics:
                     if (value := metric.of(counts)) is not None:

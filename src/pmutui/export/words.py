@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pmutui.arm import conditions
 from pmutui.arm.caches import Cache
 from pmutui.arm.metrics import Selection
+from pmutui.state.baseline import LARGE_PERCENT, Baseline
 from pmutui.state.comparison import CONFIDENCE_PERCENT, Change, Comparison
 from pmutui.state.measurement import Measurement
 from pmutui.text import byte_size, plural
@@ -82,10 +83,12 @@ def stat_rows(result: Measurement) -> list[str]:
     return align(rows, "<>><")
 
 
-def comparison_rows(comparison: Comparison) -> list[tuple[str, str]]:
+def comparison_rows(
+    comparison: Comparison, titles: tuple[str, str] = ("A", "B")
+) -> list[tuple[str, str]]:
     """Each line, and its verdict if it has one."""
     selection, notes = comparison.b.selection, comparison.b.notes()
-    rows, verdicts = [["", "A", "B", "change", f"at {CONFIDENCE_PERCENT}%", ""]], [""]
+    rows, verdicts = [["", *titles, "change", f"at {CONFIDENCE_PERCENT}%", ""]], [""]
     for scope in (None, *comparison.regions):
         if scope is not None:
             calls = (side.calls.get(scope, 0) for side in (comparison.a, comparison.b))
@@ -106,6 +109,17 @@ def comparison_rows(comparison: Comparison) -> list[tuple[str, str]]:
                 rows.append([indented, notes.get(name, "counted on only one side")])
                 verdicts.append("")
     return list(zip(align(rows, "<>>>><"), verdicts, strict=True))
+
+
+def baseline_rows(found: Baseline) -> list[tuple[str, str]]:
+    return comparison_rows(found.comparison, ("Linux", "bare metal"))
+
+
+def baseline_causes(found: Baseline) -> list[str]:
+    names = found.comparison.b.selection.names
+    if not any(found.comparison.change(None, name) for name in names):
+        return ["No event was counted on both. `pmutui doctor` says why."]
+    return found.causes() or [f"No count that explains speed differs by over {LARGE_PERCENT}%."]
 
 
 def cache_rows(caches: Sequence[Cache]) -> list[str]:

@@ -25,6 +25,9 @@ class Link(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
+    def finish_writing(self) -> None:  # noqa: B027 - only a process can tell
+        """Tells the far end that its input has ended."""
+
     def silence_advice(self) -> str:
         return "Check the board's power, the cable and the baud rate."
 

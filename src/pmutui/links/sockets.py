@@ -1,6 +1,7 @@
 """Consoles over a stream socket: raw TCP, RFC 2217, and child processes."""
 
 import asyncio
+import contextlib
 import socket
 import tempfile
 from asyncio.subprocess import Process
@@ -106,6 +107,10 @@ class ProcessLink(SocketLink):
         link = cls(name, process, complaints)
         await asyncio.get_running_loop().create_connection(lambda: link, sock=ours)
         return link
+
+    def finish_writing(self) -> None:
+        with contextlib.suppress(OSError):
+            self._transport.write_eof()
 
     def connection_lost(self, exc: Exception | None) -> None:
         said = ""

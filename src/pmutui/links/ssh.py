@@ -1,12 +1,13 @@
-"""A serial device on another host, reached as the user's own `ssh` would reach it."""
+"""A script or a serial device on another host, reached as the user's own `ssh` would reach it."""
 
 import asyncio
 import shlex
+from collections.abc import Sequence
 from typing import ClassVar
 
 import asyncssh
 
-from pmutui.config.consoles import Ssh
+from pmutui.config.consoles import LinuxHost, Ssh
 from pmutui.errors import LinkError
 from pmutui.links.base import CONNECT_SECONDS, Link, explain
 from pmutui.text import one_line
@@ -84,28 +85,30 @@ class _Connection:
 
 
 class SshLink(Link, asyncssh.SSHClientSession[bytes]):
-    def __init__(self, console: Ssh) -> None:
+    def __init__(self, place: Ssh | LinuxHost) -> None:
         super().__init__()
-        self._console = console
-        self._connection = _Connection.take((console.user, console.host, console.port))
+        self._host = place.host or ""
+        self._connection = _Connection.take((place.user, self._host, place.port))
         self._channel: asyncssh.SSHClientChannel[bytes] | None = None
         self._complaints = b""
 
     @classmethod
     async def open(cls, console: Ssh, baud: int) -> "SshLink":
-        link = cls(console)
+        return await cls.run(console, _BRIDGE, [console.device, str(baud)])
+
+    @classmethod
+    async def run(cls, place: Ssh | LinuxHost, script: str, arguments: Sequence[str]) -> "SshLink":
+        """The link begins after the script's line `pmutui-ready`."""
+        link = cls(place)
         try:
-            await link._start(baud)
+            await link._start(shlex.join(["exec", "sh", "-c", script, "pmutui", *arguments]))
         except BaseException:
             await link.close()
             raise
         return link
 
-    async def _start(self, baud: int) -> None:
-        host = self._console.host
-        command = shlex.join(
-            ["exec", "sh", "-c", _BRIDGE, "pmutui", self._console.device, str(baud)]
-        )
+    async def _start(self, command: str) -> None:
+        host = self._host
         try:
             ssh = await asyncio.shield(self._connection.opening)
             async with asyncio.timeout(CONNECT_SECONDS):
@@ -138,17 +141,21 @@ class SshLink(Link, asyncssh.SSHClientSession[bytes]):
 
     def connection_lost(self, exc: Exception | None) -> None:
         reason = one_line(self._complaints.decode(errors="replace")) or "the session ended"
-        self.end(f"ssh to {self._console.host}: {explain(exc) if exc else reason}.")
+        self.end(f"ssh to {self._host}: {explain(exc) if exc else reason}.")
 
     def write(self, data: bytes) -> None:
         if self._channel and not self._channel.is_closing():
             self._channel.write(data)
 
+    def finish_writing(self) -> None:
+        if self._channel and not self._channel.is_closing():
+            self._channel.write_eof()
+
     async def close(self) -> None:
         try:
             if self._channel and not self._channel.is_closing():
                 # Waiting lets the far end free the device before anyone asks for it again.
-                self._channel.write_eof()
+                self.finish_writing()
                 await asyncio.wait([asyncio.ensure_future(self._channel.wait_closed())], timeout=2)
                 self._channel.close()
         finally:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pmutui.arm.architecture import Architecture
 from pmutui.program.elf import Program
 
 # A sum of registers, each times a factor. The register ONE always holds 1.
@@ -65,6 +66,10 @@ class Disassembly:
     def _decode_range(self, start: int, size: int, thumb: bool) -> tuple[Instruction, ...]:
         import capstone  # type: ignore[import-untyped]
 
+        if self._program.architecture is Architecture.X86_64:
+            listing = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64).disasm_lite
+            found = listing(self._program.read(start, size), start)
+            return tuple(Instruction(at, length, " ".join(words)) for at, length, *words in found)
         architecture = capstone.CS_ARCH_ARM64 if self._is_64_bit else capstone.CS_ARCH_ARM
         decoder = capstone.Cs(architecture, capstone.CS_MODE_THUMB * thumb)
         decoder.detail = decoder.skipdata = True

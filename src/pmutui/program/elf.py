@@ -24,6 +24,7 @@ MOST_SEGMENTS = 16
 _ATTRIBUTE_ARMV7 = 10
 PIE_BASE = 0x400000
 _MACHINES = {"EM_AARCH64": Architecture.AARCH64, "EM_ARM": Architecture.ARM}
+_MACHINES |= {"EM_X86_64": Architecture.X86_64}
 _ACCESS = ((4, Access.READ), (2, Access.WRITE), (1, Access.EXECUTE))
 
 
@@ -119,7 +120,7 @@ def _describe(data: bytes) -> str:
 def _check_kind(name: str, elf: ELFFile) -> Architecture:
     architecture = _MACHINES.get(elf["e_machine"])
     if architecture is None:
-        machine = {"x64": "x86-64"}.get(elf.get_machine_arch(), elf.get_machine_arch())
+        machine = elf.get_machine_arch()
         raise InputError(
             f"{name} is built for the wrong architecture, {machine}, not for ARM. Build it with "
             "aarch64-linux-gnu-gcc -static or arm-linux-gnueabihf-gcc -static."
@@ -144,7 +145,11 @@ def _parse(name: str, data: bytes) -> Program:
     if needed > len(data):
         raise InputError(f"{name} is truncated: it has {len(data):,} of {needed:,} bytes.")
     if any(header.p_type == "PT_INTERP" for header in headers):
-        raise InputError(f"{name} is dynamically linked. Link it with -static or -static-pie.")
+        foreign = ", and for x86-64: the wrong architecture for an ARM board"
+        also = foreign * (architecture is Architecture.X86_64)
+        raise InputError(
+            f"{name} is dynamically linked{also}. Link it with -static or -static-pie."
+        )
     if elf["e_type"] == "ET_DYN" and not elf["e_entry"]:
         raise InputError(f"{name} is a shared library. Link a program with -static.")
     if not 0 < len(loads) <= MOST_SEGMENTS or any(h.p_filesz > h.p_memsz for h in loads):

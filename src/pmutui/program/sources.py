@@ -22,6 +22,7 @@ _ZIG_TARGETS = {
     Architecture.AARCH64: ["aarch64-linux-musl"],
     Architecture.ARM: ["arm-linux-musleabihf"],
     Architecture.ARMV6: ["arm-linux-musleabihf", "-mcpu=arm1176jzf_s"],
+    Architecture.X86_64: ["x86_64-linux-musl"],
 }
 
 

@@ -67,7 +67,8 @@ class Symbols:
                     self.objects.append(Symbol(value, size, name))
                 elif kind in ("STT_FUNC", "STT_LOOS") or self._is_label(kind, entry["st_shndx"]):
                     indirect = kind == "STT_LOOS"
-                    self.functions.append(Symbol(value & ~1, size, name, bool(value & 1), indirect))
+                    thumb = bool(value & 1) and self._elf["e_machine"] == "EM_ARM"
+                    self.functions.append(Symbol(value - thumb, size, name, thumb, indirect))
 
     def _is_label(self, kind: str, section: int) -> bool:
         executable = 4

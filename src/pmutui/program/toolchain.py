@@ -27,7 +27,9 @@ _PAYLOAD_TARGETS = {
     Architecture.AARCH64: ["--target=aarch64-linux-gnu"],
     Architecture.ARM: ["--target=armv7a-linux-gnueabihf", "-mfpu=vfpv3-d16"],
     Architecture.ARMV6: ["--target=armv6kz-linux-gnueabihf", "-mfpu=vfpv2"],
+    Architecture.X86_64: ["--target=x86_64-linux-gnu", "-mno-red-zone"],
 }
+_KERNEL_HEADERS = {Architecture.AARCH64: "aarch64", Architecture.X86_64: "x86"}
 
 # Boards that need the same build wait for one another.
 _locks: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
@@ -55,7 +57,7 @@ async def compile_with(command: Sequence[str], folder: Path | None = None) -> No
 async def build_monitor(architecture: Architecture, boot_block_size: int) -> Path:
     root = locations.shipped("firmware")
     own = dict.fromkeys(f"arch/{kind.value}" for kind in (architecture.family, architecture))
-    folders = [root / name for name in ("monitor", "drivers", "arch", *own)]
+    folders = [root / name for name in ("common", "monitor", "drivers", "arch", *own)]
     flags = [*_MONITOR_TARGETS[architecture], "-Oz", "-fPIE", "-fvisibility=hidden"]
     flags += ["-fno-strict-aliasing", "-ffunction-sections", "-fdata-sections", "-mno-outline"]
     flags += [f"-DBOOT_BLOCK_SIZE={boot_block_size}"]
@@ -64,6 +66,21 @@ async def build_monitor(architecture: Architecture, boot_block_size: int) -> Pat
         [source for folder in folders for source in sorted(folder.glob("*.[cS]"))],
         [*flags, *(f"-I{folder}" for folder in folders)],
         ["-pie", "--no-dynamic-linker", "-z", "norelro", "-T", str(root / "monitor/monitor.ld")],
+    )
+
+
+async def build_agent(architecture: Architecture) -> Path:
+    folders = [locations.shipped("firmware") / name for name in ("common", "agent")]
+    headers = Path(zig()).parent / "lib/libc/include"
+    flags = [*_PAYLOAD_TARGETS[architecture], "-Os", "-fno-pic", "-fno-strict-aliasing"]
+    flags += ["-ffunction-sections", *(f"-I{folder}" for folder in folders)]
+    for kind in (_KERNEL_HEADERS.get(architecture, "arm"), "any"):
+        flags += ["-isystem", str(headers / f"{kind}-linux-any")]
+    return await _build(
+        f"agent-{architecture.value}",
+        [source for folder in folders for source in sorted(folder.glob("*.[cS]"))],
+        flags,
+        ["-static", "--strip-all"],
     )
 
 

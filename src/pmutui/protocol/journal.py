@@ -18,6 +18,7 @@ _RECORDS: dict[int, type[Layout]] = {
         messages.RegionRecord,
         messages.SyscallRecord,
         messages.EndRecord,
+        messages.ThrottledRecord,
     )
 }
 

@@ -4,6 +4,7 @@ import dataclasses
 import re
 import struct
 import sys
+from collections.abc import Collection
 from enum import Enum
 from typing import Annotated, ClassVar, Self, get_type_hints
 
@@ -50,6 +51,10 @@ def _shape(layout: type[Layout]) -> _Shape:
 def words(data: bytes) -> tuple[int, ...]:
     """The 64-bit values in a `data` field."""
     return struct.unpack(f"<{len(data) // 8}Q", data)
+
+
+def pack_words(values: Collection[int], kind: str = "Q") -> bytes:
+    return struct.pack(f"<{len(values)}{kind}", *values)
 
 
 def _snake_case(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Every message between the host and the monitor. The monitor's `protocol.h` comes from here."""
+"""Every message between the host and the monitor or agent. Their `protocol.h` comes from here."""
 
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
@@ -20,6 +20,7 @@ class Limit(IntEnum):
     OPEN_FILES = 64
     FILE_NAME = 239
     WATCHDOG_WRITES = 4
+    AGENT_STORE = 257 << 20
 
 
 class Status(IntEnum):
@@ -31,6 +32,7 @@ class Status(IntEnum):
     FULL = 5
     RUNNING = 6
     FAULT = 7
+    SYSTEM = 8
 
 
 class Uart(IntEnum):
@@ -82,6 +84,7 @@ class Ending(IntEnum):
     TOO_MANY_REGIONS = 12
     TOO_DEEP = 13
     BAD_REGION_NAME = 14
+    BAD_ACCESS = 15
 
 
 class Tally(IntEnum):
@@ -93,6 +96,9 @@ class Tally(IntEnum):
     OUTER_READS = 3
     OUTER_HITS = 4
     CYCLES = 5
+    # Under Linux: nanoseconds for which the events were wanted, and had the PMU.
+    ENABLED = OUTER_READS
+    RUNNING = OUTER_HITS
 
 
 class Auxiliary(IntEnum):
@@ -361,6 +367,56 @@ class Fault(Layout):
     address: U64
 
 
+# The Linux agent's own commands. It shares the store's, and Hello, Configure, Poll and Stop.
+
+
+@dataclass(frozen=True)
+class Save(Layout):
+    """Writes a part of the store to a file. `data` is its path in the agent's folder."""
+
+    CODE = 15
+    address: U64
+    size: U32
+    mode: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Spawn(Layout):
+    """`words` holds a path and then argv, each ended by a zero. `data` is as Run's."""
+
+    CODE = 16
+    entry: U64
+    words: U32
+    size: U32
+    data: bytes
+
+
+@dataclass(frozen=True)
+class TryGroup(Layout):
+    """`data` is as Configure's."""
+
+    CODE = 17
+    data: bytes
+
+
+@dataclass(frozen=True)
+class GroupTrial(Layout):
+    """`count` is that of the last event."""
+
+    count: U64
+    error: U32
+    ran: U32
+
+
+@dataclass(frozen=True)
+class SystemFailure(Layout):
+    """`data` names the system call."""
+
+    error: U32
+    data: bytes
+
+
 # Frames that the monitor sends unasked.
 
 
@@ -451,6 +507,11 @@ class EndRecord(Layout):
     stack: U64
     detail: U64  # exit status, signal number or fault address
     ending: U64
+
+
+@dataclass(frozen=True)
+class ThrottledRecord(Layout):
+    CODE = 10
 
 
 def c_header() -> str:

@@ -1,8 +1,8 @@
 """A batch of samples, as numbers of seven bits to a byte, the lowest first.
 
-A sample is the change in half the PC. With registers, there follow: how far the counter had run
-past its overflow, a mask of the registers that changed, and the change in each. A change has its
-sign in its lowest bit, and each batch starts from zeros.
+A sample is the change in the PC, which on ARM is halved. With registers, there follow: how far the
+counter had run past its overflow, a mask of the registers that changed, and the change in each. A
+change has its sign in its lowest bit, and each batch starts from zeros.
 """
 
 from collections.abc import Iterator
@@ -25,12 +25,12 @@ def _numbers(data: bytes) -> Iterator[int]:
             number = shift = 0
 
 
-def decode(data: bytes, word_size: int, with_registers: bool) -> list[Sample]:
+def decode(data: bytes, word_size: int, with_registers: bool, pc_unit: int = 2) -> list[Sample]:
     mask = (1 << 8 * word_size) - 1
     numbers, samples, pc = _numbers(data), [], 0
     registers = [0] * (32 if word_size == 8 else 15)
     for number in numbers:
-        pc = pc + 2 * (number >> 1 ^ -(number & 1)) & mask
+        pc = pc + pc_unit * (number >> 1 ^ -(number & 1)) & mask
         if not with_registers:
             samples.append(Sample(pc))
             continue

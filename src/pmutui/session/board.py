@@ -1,209 +1,50 @@
-"""One board's life cycle: its link, its power, and the way from U-Boot to the monitor and back."""
+"""What every board has: a link, power, and a way to become a target for programs."""
 
 import asyncio
 import contextlib
-import dataclasses
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 from pmutui import processes
-from pmutui.config import consoles
 from pmutui.config.lab import BoardConfig
-from pmutui.config.profiles import UNDISCOVERED
-from pmutui.emulation import model, qemu
-from pmutui.errors import BoardError, InputError, PmutuiError, SilenceError
-from pmutui.links.base import Link
-from pmutui.links.labgrid import Place
-from pmutui.links.netconsole import NetconsoleLink
-from pmutui.links.opening import open_link
-from pmutui.program import monitor_image
-from pmutui.protocol import messages
-from pmutui.protocol.messages import Uart
-from pmutui.session import bootstrap, discovery, netconsole_switch
-from pmutui.session.attach import attach
-from pmutui.session.facts import read_facts
-from pmutui.session.monitor import Monitor, RefusedError
-from pmutui.session.netconsole_switch import SwitchedLink
-from pmutui.session.setup import Setup
-from pmutui.session.shell import Shell
+from pmutui.errors import BoardError, InputError, PmutuiError
 from pmutui.session.target import Target
 from pmutui.session.wire import Transcript, Wire
-from pmutui.state.records import Emit, Facts, Notice, Phase, Status
+from pmutui.state.outcome import known_source
+from pmutui.state.records import Emit, Facts, Notice
 from pmutui.text import one_line
 
 _POWER_SECONDS = 60
 _OFF_SECONDS = 2
-_TIDY_SECONDS = 8
 
 
-class Board:
+class Board(ABC):
     def __init__(self, config: BoardConfig, emit: Emit) -> None:
         self._configured = self.config = config
         self.emit = emit
         self.wire: Wire | None = None
         self.target: Target | None = None
-        self._shell: Shell | None = None
         self.facts: Facts | None = None
         self._transcript = Transcript(config.name, emit)
-        console = config.console
-        self._place = Place(console.place) if isinstance(console, consoles.Labgrid) else None
-        self._expect_boot = False
-        self._was_heard = False
-        self._powered_on = False
-        self._loading = False
-        self.watchdog: bootstrap.Watchdog = "none"
-        self._setup = Setup()
+
+    @property
+    def source(self) -> str:
+        return known_source(self.config.source, self.facts)
 
     @property
     def is_emulated_here(self) -> bool:
-        return self.config.console is None
+        return not (self.config.console or self.config.linux)
 
-    async def open(self) -> Wire:
-        if self.wire and self.wire.link.has_ended:
-            await self.disconnect()
-        if self.wire:
-            return self.wire
-        self.emit(Status(Phase.CONNECTING, "opening the console"))
-        self.config = self._configured
-        console, baud = self.config.console, self.config.profile.baud
-        link: Link
-        if console is None and self.config.source == "model":
-            self.emit(Status(Phase.CONNECTING, "building the model"))
-            link, self.facts = await model.start(self.config.profile), None
-        elif console is None:
-            link, self.config = await qemu.start(self.config)
-            self._expect_boot = True
-        else:
-            if isinstance(console, consoles.Labgrid):
-                assert self._place
-                console, speed = await self._place.console()
-                baud = speed or baud
-            link = await open_link(console, baud, self.config.folder)
-        self.wire = Wire(link, self.config.profile, self._transcript, self.emit)
-        self.wire.slack = 2 * (self.is_emulated_here and not self.config.netconsole)
-        if self.config.netconsole:
-            self.wire.link = SwitchedLink(link, await NetconsoleLink.open(self.config.netconsole))
-        if self.config.netconsole or link.datagrams:
-            profile = dataclasses.replace(self.config.profile, uart=Uart.UBOOT)
-            self.config = dataclasses.replace(self.config, profile=profile)
-        return self.wire
+    @abstractmethod
+    async def connect(self) -> Target: ...
 
-    async def _attach(self, wait_for_banner: Callable[[], bool] = lambda: False) -> None:
-        """Afterwards `_shell` is U-Boot's, or None if a monitor has the console."""
-        wire = await self.open()
-        self.target = self._shell = None
-        expect_boot, self._expect_boot = self._expect_boot, False
-        try:
-            self._shell = await attach(wire, self.config.profile, expect_boot, wait_for_banner)
-        except SilenceError:
-            if not isinstance(wire.link, SwitchedLink):
-                raise
-            # The console may be on the other link: after a reset, or a sitting that was killed.
-            wire.link.datagrams = not wire.link.datagrams
-            try:
-                self._shell = await attach(wire, self.config.profile)
-            except SilenceError:
-                wire.link.datagrams = False
-                raise
-        self._was_heard = True
-
-    async def _find_console(self) -> None:
-        await self.open()
-        self.emit(Status(Phase.CONNECTING, "looking for U-Boot"))
-        try:
-            await self._attach()
-        except SilenceError:
-            if self._was_heard or self._powered_on or not self.can("power_on"):
-                raise
-            self.emit(Notice("the console is silent, so the board is being powered on"))
-            await self.power("power_on")
-            self._powered_on = True
-
-    async def await_boot(self) -> None:
-        """Sends nothing until U-Boot starts."""
-        await self._attach(wait_for_banner=lambda: True)
-
-    async def connect(self) -> Target:
-        if self.target:
-            return self.target
-        if not self._shell:
-            await self._find_console()
-        wire = await self.open()
-        if not self._shell:
-            monitor = Monitor(wire)
-            greeting = await monitor.hello()
-            wanted = (messages.VERSION, monitor_image.fingerprint(self.config.profile))
-            if greeting[:8] == b"".join(word.to_bytes(4, "little") for word in wanted):
-                return await self._adopt(monitor, greeting)
-            await self._leave(monitor)
-        shell, self._shell, self.facts = self._shell, None, None
-        assert shell
-        if isinstance(wire.link, SwitchedLink) and not wire.datagrams:
-            self.emit(Status(Phase.CONNECTING, "switching to netconsole"))
-            await netconsole_switch.switch(shell, wire.link, self.config)
-        if self.config.profile.name == UNDISCOVERED:
-            self.emit(Status(Phase.CONNECTING, "reading the device tree"))
-            found = await discovery.discover(shell, self.config.profile)
-            self.config = dataclasses.replace(self.config, profile=found)
-            self._configured = dataclasses.replace(self._configured, profile=found)
-        try:
-            self.watchdog = await bootstrap.start_monitor(shell, self.config)
-            monitor = Monitor(wire)
-            return await self._adopt(monitor, await monitor.hello())
-        except asyncio.CancelledError:
-            # U-Boot may be in the middle of a transfer.
-            self._loading = True
-            raise
-
-    async def _adopt(self, monitor: Monitor, greeting: bytes) -> Target:
-        identity = messages.Identity.unpack(greeting)
-        # A run that this sitting knows of may be resumed, so it is not disturbed.
-        if not self.facts:
-            await monitor.call(messages.Stop(), work=0.2)
-            self._setup = Setup()
-            await self._setup.run(monitor, self.config.profile)
-            if failure := self._setup.failure:
-                self.emit(Notice(f"the profile's set-up stopped: {failure}"))
-            elif failure := self._setup.cti_failure:
-                self.emit(Notice(f"the CTI is left alone, so samples are by timer: {failure}"))
-            self.facts = await read_facts(monitor, identity, self.config)
-        self.target = Target(monitor, identity, self.facts, self.config, self._setup)
-        self.emit(self.facts)
-        self.emit(Status(Phase.READY))
-        return self.target
-
-    async def _leave(self, monitor: Monitor) -> None:
-        for _ in range(4):
-            # Its reply may be lost, and only the monitor would answer a repeat.
-            with contextlib.suppress(SilenceError, RefusedError):
-                await monitor.call(messages.Leave(), patience=0)
-            await self._attach()
-            if self._shell:
-                return
-            await monitor.hello()
-        raise BoardError("The monitor will not return to U-Boot. Reset the board.")
-
-    async def reach_uboot(self) -> Shell:
-        if self.config.source == "model":
-            raise InputError("A modelled board has no U-Boot, only the monitor.")
-        if self.target:
-            await self._setup.undo(self.target.monitor)
-        if not self._shell and not self.target:
-            await self._find_console()
-        if not self._shell:
-            monitor = self.target.monitor if self.target else Monitor(await self.open())
-            if not self.target:
-                await monitor.hello()
-            await self._leave(monitor)
-        assert self._shell
-        return self._shell
-
+    @abstractmethod
     async def lend_console(self) -> Wire:
-        """For a terminal: at U-Boot if the monitor had it, and otherwise as it is."""
-        if self.target:
-            await self.reach_uboot()
-        wire = await self.open()
-        self.forget()
-        return wire
+        """For a terminal."""
+
+    @abstractmethod
+    async def await_boot(self) -> None:
+        """Sends nothing until the board starts afresh."""
 
     def reconfigure(self, config: BoardConfig) -> None:
         """Takes effect when the console is next opened."""
@@ -211,58 +52,36 @@ class Board:
 
     def forget(self) -> None:
         """Whoever had the console may have it no longer."""
-        self.target = self._shell = None
+        self.target = None
 
     def can(self, action: str) -> bool:
         commands = self.config.power.keys()
-        cycles = action == "reset" and commands >= {"power_on", "power_off"}
-        return action in commands or cycles or bool(self._place) or self.is_emulated_here
+        return action in commands or (action == "reset" and commands >= {"power_on", "power_off"})
 
     async def power(self, action: str) -> None:
-        """`action` is a key of the lab file. Unless it is power_off, this ends at U-Boot."""
+        """`action` is a key of the lab file."""
         if not self.can(action):
             raise InputError(f"The lab file gives {self.config.name} no `{action}` command.")
         self.forget()
-        self._powered_on = False
-        if self.is_emulated_here and action not in self.config.power:
-            if action != "power_on":
-                await self.disconnect()
-            if action != "power_off":
-                await self._attach()
-        elif action == "power_off":
-            await self.switch_power(action)
-        else:
-            await self.open()
-            # The countdown may begin and end before the command does.
-            command = asyncio.create_task(self.switch_power(action))
-            self._expect_boot = True
-            listening = asyncio.create_task(self._attach(lambda: not command.done()))
-            try:
-                await command
-                await listening
-            finally:
-                command.cancel()
-                listening.cancel()
-                await asyncio.gather(command, listening, return_exceptions=True)
+        await self._power(action)
+
+    @abstractmethod
+    async def _power(self, action: str) -> None: ...
 
     async def switch_power(self, action: str) -> None:
         """Runs the command, and leaves the console alone."""
-        commands = self.config.power
-        if action not in commands and self._place:
-            await self._place.power(action)
-        elif action not in commands:
+        if action not in self.config.power:
             await self.switch_power("power_off")
             await asyncio.sleep(_OFF_SECONDS)
             await self.switch_power("power_on")
-        else:
-            try:
-                status, output = await processes.run(
-                    ["/bin/sh", "-c", commands[action]], _POWER_SECONDS, cwd=self.config.folder
-                )
-            except TimeoutError:
-                raise BoardError(f"`{action}` did not finish in {_POWER_SECONDS} s.") from None
-            if status:
-                raise BoardError(f"`{action}` failed ({status}): {one_line(output)[-300:]}")
+            return
+        command = ["/bin/sh", "-c", self.config.power[action]]
+        try:
+            status, output = await processes.run(command, _POWER_SECONDS, cwd=self.config.folder)
+        except TimeoutError:
+            raise BoardError(f"`{action}` did not finish in {_POWER_SECONDS} s.") from None
+        if status:
+            raise BoardError(f"`{action}` failed ({status}): {one_line(output)[-300:]}")
 
     async def disconnect(self) -> None:
         wire, self.wire = self.wire, None
@@ -272,29 +91,12 @@ class Board:
 
     async def close(self) -> None:
         """Undoes what was set, as far as the board still answers, and lets go of it."""
+        await self.disconnect()
+        self._transcript.close()
+
+    @contextlib.contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
         try:
-            with contextlib.suppress(PmutuiError, TimeoutError):
-                async with asyncio.timeout(_TIDY_SECONDS):
-                    await self._tidy()
-            if self._powered_on and self.can("power_off"):
-                await self.switch_power("power_off")
+            yield
         except PmutuiError as error:
             self.emit(Notice(str(error), is_error=True))
-        finally:
-            await self.disconnect()
-            self._transcript.close()
-            if self._place:
-                try:
-                    await self._place.release()
-                except PmutuiError as error:
-                    self.emit(Notice(str(error), is_error=True))
-
-    async def _tidy(self) -> None:
-        if not self.wire or self.is_emulated_here:
-            return
-        link = self.wire.link
-        switched = isinstance(link, SwitchedLink) and (link.datagrams or link.saved)
-        if self.target or switched or self._loading:
-            shell = await self.reach_uboot()
-            if isinstance(link, SwitchedLink):
-                await netconsole_switch.restore(shell, link)

@@ -31,6 +31,8 @@ class _Counts(NamedTuple):
 async def _trials(
     target: Target, size: int, trials: Sequence[tuple[int, int, int, int]]
 ) -> list[_Counts]:
+    if target.is_linux:
+        raise InputError("The cache meter needs bare metal: Linux scatters pages over the sets.")
     workload = Workload("meter", tuple(str(n) for trial in [(size,), *trials] for n in trial))
     builds = Builds(workload, {target.facts.architecture: await calibration.build(target, "meter")})
     (result,) = await exact.measure(target, [exact.Subject(builds)], exact.Method(_EVENTS))

@@ -14,8 +14,8 @@ from pmutui.program import elf, toolchain
 from pmutui.program.memory_plan import Slot
 from pmutui.program.sources import Workload
 from pmutui.session.decoding import Epoch, Overhead
-from pmutui.session.run import Run, RunOptions
-from pmutui.session.target import Resident, Target
+from pmutui.session.run import Run
+from pmutui.session.target import Resident, RunOptions, Target
 from pmutui.state.records import Emit
 from pmutui.state.run import RunRecorder, RunState
 

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from pmutui.arm.architecture import Architecture
 from pmutui.arm.conditions import Conditions
 from pmutui.arm.events import OUTER_MISSES, OUTER_READS
 from pmutui.arm.metrics import Selection
@@ -21,13 +22,15 @@ from pmutui.text import one_line
 # Four events a cycle at 2 GHz.
 _SHORTEST_WRAP_SECONDS = 0.5
 _SYSCALL_NAMES = {
-    8: {17: "getcwd", 34: "mkdirat", 35: "unlinkat", 59: "pipe2", 61: "getdents64", 73: "ppoll"}
-    | {198: "socket", 220: "clone", 221: "execve", 241: "perf_event_open"}
+    Architecture.AARCH64: {17: "getcwd", 34: "mkdirat", 35: "unlinkat", 59: "pipe2", 73: "ppoll"}
+    | {61: "getdents64", 198: "socket", 220: "clone", 221: "execve", 241: "perf_event_open"}
     | {435: "clone3"},
-    4: {2: "fork", 10: "unlink", 11: "execve", 39: "mkdir", 42: "pipe"}
-    | {120: "clone", 168: "poll", 183: "getcwd", 217: "getdents64", 281: "socket"}
+    Architecture.ARM: {2: "fork", 10: "unlink", 11: "execve", 39: "mkdir", 42: "pipe"}
+    | {120: "clone", 168: "poll", 183: "getcwd", 190: "vfork", 217: "getdents64", 281: "socket"}
     | {364: "perf_event_open", 435: "clone3"},
+    Architecture.X86_64: {56: "clone", 57: "fork", 58: "vfork", 435: "clone3"},
 }
+_THROTTLED = "the kernel throttled sampling, which loses samples uncounted; use a longer period"
 
 
 @dataclass(frozen=True)
@@ -118,9 +121,11 @@ class Decoder:
             case messages.OutputRecord(data):
                 yield records.Output(self._text.decode(data))
             case messages.SyscallRecord(number):
-                name = _SYSCALL_NAMES[self.target.identity.word_size].get(number)
+                name = _SYSCALL_NAMES[self.resident.program.architecture].get(number)
                 label = f"{name} ({number})" if name else str(number)
                 yield records.Notice(f"system call {label} is not supported and returned ENOSYS")
+            case messages.ThrottledRecord():
+                yield records.Notice(_THROTTLED)
             case messages.EndRecord():
                 yield from self._end(entry)
 
@@ -150,7 +155,8 @@ class Decoder:
     def _samples(self, entry: messages.SamplesRecord) -> records.Samples:
         assert self._epoch and self._epoch.sampling
         sampling, identity = self._epoch.sampling, self.target.identity
-        taken = samples.decode(entry.data, identity.word_size, sampling.skid is not None)
+        unit = 1 if self.resident.program.architecture is Architecture.X86_64 else 2
+        taken = samples.decode(entry.data, identity.word_size, sampling.skid is not None, unit)
         accesses: tuple[DataAccess | None, ...] = ()
         if sampling.skid and entry.polled:
             accesses = (None,) * len(taken)
@@ -195,4 +201,7 @@ class Decoder:
             by_code[code] = count - round(extra)
         events = self._epoch.selection.events
         counts = {event.name: by_code[event.code] for event in events if event.code in by_code}
-        return Interval(calls, gained[Tally.CYCLES], counts)
+        if not self.target.is_linux:
+            return Interval(calls, gained[Tally.CYCLES], counts)
+        wanted = gained[Tally.ENABLED]
+        return Interval(calls, wanted, counts, max(wanted - gained[Tally.RUNNING], 0))

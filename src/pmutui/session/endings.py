@@ -13,6 +13,7 @@ _CRASHES = {
     Ending.BAD_FETCH: ("jump to a bad address", _SEGV),
     Ending.BAD_READ: ("bad read", _SEGV),
     Ending.BAD_WRITE: ("bad write", _SEGV),
+    Ending.BAD_ACCESS: ("bad access", _SEGV),
     Ending.UNALIGNED: ("unaligned access", _BUS),
     Ending.BREAKPOINT: ("breakpoint or trap instruction", _TRAP),
     Ending.FP_DISABLED: ("floating point while it is switched off", _ILL),
@@ -26,6 +27,7 @@ _WITH_ADDRESS = (
     Ending.BAD_FETCH,
     Ending.BAD_READ,
     Ending.BAD_WRITE,
+    Ending.BAD_ACCESS,
     Ending.UNALIGNED,
     Ending.BUS_ERROR,
 )
@@ -43,7 +45,7 @@ def describe(end: EndRecord, resident: Resident, fp_enabled: bool) -> RunEnded:
     else:
         kind, number = _CRASHES[ending]
     address = end.detail if ending in _WITH_ADDRESS else None
-    stack = resident.image.stack
+    stack = resident.space.stack
     if address is not None and address < stack.start and end.stack < stack.start + 4096:
         kind = "stack overflow"
     if ending is Ending.UNDEFINED and not fp_enabled:

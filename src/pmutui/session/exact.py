@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 
 from pmutui.arm.conditions import Conditions
 from pmutui.arm.metrics import Vocabulary, plan_groups
+from pmutui.config.lab import BoardConfig
+from pmutui.errors import InputError
 from pmutui.program.memory_plan import Slot
 from pmutui.program.sources import Builds
 from pmutui.session import calibration
 from pmutui.session.decoding import Epoch, Overhead
-from pmutui.session.run import Run, RunOptions
-from pmutui.session.target import Resident, Target
+from pmutui.session.run import Run
+from pmutui.session.target import Resident, RunOptions, Target
 from pmutui.state.measurement import Measurement
 from pmutui.state.records import Phase, RunEnded, Status
 from pmutui.state.run import RunRecorder
@@ -80,6 +82,20 @@ async def measure(target: Target, subjects: Sequence[Subject], method: Method) -
         if not all(side.result.succeeded for side in sides):
             break
     return [side.result for side in sides]
+
+
+def check_baseline(configs: Sequence[BoardConfig]) -> None:
+    if len({config.linux is None for config in configs}) < 2:
+        raise InputError(
+            "A baseline needs a bare board and a Linux one: `linux: ssh://USER@HOST` in the lab."
+        )
+
+
+async def measure_baseline(target: Target, subject: Subject, method: Method) -> Measurement:
+    """Switches and a cold start are for bare metal alone."""
+    if target.is_linux:
+        subject, method = Subject(subject.builds), dataclasses.replace(method, cold=False)
+    return (await measure(target, [subject], method))[0]
 
 
 async def _repeat(

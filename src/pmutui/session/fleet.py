@@ -6,12 +6,18 @@ from typing import Self
 
 from pmutui.config.lab import BoardConfig
 from pmutui.errors import BoardError, BoardResetError, PmutuiError
+from pmutui.session.bare_board import BareBoard
 from pmutui.session.board import Board
+from pmutui.session.linux.board import LinuxBoard
 from pmutui.session.target import Target
 from pmutui.state.outcome import Outcome, Value
 from pmutui.state.records import Emit
 
 _RESETS_TOLERATED = 3
+
+
+def board_of(config: BoardConfig, emit: Emit) -> Board:
+    return LinuxBoard(config, emit) if config.linux else BareBoard(config, emit)
 
 
 async def connect(board: Board) -> Target:
@@ -26,7 +32,7 @@ async def connect(board: Board) -> Target:
 
 class Fleet:
     def __init__(self, configs: Sequence[BoardConfig], emitter: Callable[[str], Emit]) -> None:
-        self.boards = [Board(config, emitter(config.name)) for config in configs]
+        self.boards = [board_of(config, emitter(config.name)) for config in configs]
 
     async def __aenter__(self) -> Self:
         return self
@@ -36,17 +42,17 @@ class Fleet:
 
     async def each(self, work: Callable[[Board], Awaitable[Value]]) -> list[Outcome[Value]]:
         async def attempt(board: Board) -> Outcome[Value]:
-            name, source = board.config.name, board.config.source
+            name = board.config.name
             try:
                 value = await work(board)
-                return Outcome(name, source, board.facts, value)
+                return Outcome(name, board.source, board.facts, value)
             except PmutuiError as error:
                 failure = error
             except Exception as error:
                 failure = BoardError(f"Internal error: {error!r}")
             if isinstance(failure, BoardError):
                 board.forget()
-            return Outcome(name, source, board.facts, error=failure)
+            return Outcome(name, board.source, board.facts, error=failure)
 
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(attempt(board)) for board in self.boards]

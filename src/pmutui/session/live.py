@@ -1,18 +1,20 @@
 """A live run: totals at intervals, counters that take turns, and settings that may change."""
 
+import dataclasses
 import time
 from dataclasses import dataclass, field
 
 from pmutui.arm.conditions import Conditions
 from pmutui.arm.metrics import Vocabulary, plan_groups
+from pmutui.arm.perf_events import SOFTWARE
 from pmutui.program.memory_plan import Slot
 from pmutui.program.sources import Builds
 from pmutui.session import calibration
 from pmutui.session.attribution import Attribution
 from pmutui.session.decoding import Epoch
-from pmutui.session.run import Run, RunOptions
+from pmutui.session.run import Run
 from pmutui.session.sampling import SamplePlanner, SampleSettings
-from pmutui.session.target import Target
+from pmutui.session.target import RunOptions, Target
 from pmutui.state.records import Counted, Emit, Phase, Record, RunEnded, Status
 
 INTERVAL_SECONDS = 0.1
@@ -79,6 +81,9 @@ class LiveRun:
         ):
             names = (*settings.events, settings.sampling.event)
             selection = settings.vocabulary.select(names, pmu)
+        if sampling and target.is_linux and sampling.code not in SOFTWARE:
+            # There, sampling takes a counter of its own.
+            pmu = dataclasses.replace(pmu, counters=max(pmu.counters - 1, 1))
         groups = plan_groups(selection, pmu, code)
         self._epochs = [
             Epoch(selection, (pmu.cycles_code, *group), len(groups) > 1, sampling)

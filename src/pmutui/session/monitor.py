@@ -1,5 +1,6 @@
 """The host's end of the conversation with the monitor: one command at a time, until answered."""
 
+import os
 import random
 import time
 from collections.abc import Callable
@@ -18,6 +19,12 @@ SILENT_SECONDS = 5
 _STUBBORN_SECONDS = 30
 _LEAST_ROOM = 32
 _FIXED_PART = 16
+_ADVICE = {
+    "perf_event_open": "`pmutui doctor` says why.",
+    "ptrace": "Set kernel.yama.ptrace_scope to 1 or less, and allow ptrace in any container.",
+    "seccomp": "The kernel needs CONFIG_SECCOMP_FILTER.",
+    "sched_setaffinity": "Check the lab file's `cpu`.",
+}
 
 Command = TypeVar("Command", bound=Layout)
 
@@ -29,7 +36,12 @@ class RefusedError(BoardError):
         if self.status is Status.FAULT:
             fault = messages.Fault.unpack(reply.payload)
             reason = f"it faulted at {fault.pc:#x} on address {fault.address:#x}"
-        super().__init__(f"The monitor could not carry out {type(command).__name__}: {reason}.")
+        message = f"The monitor could not carry out {type(command).__name__}: {reason}."
+        if self.status is Status.SYSTEM:
+            failure = messages.SystemFailure.unpack(reply.payload)
+            call = failure.data.decode(errors="replace")
+            message = f"Linux refused {call}: {os.strerror(failure.error)}. {_ADVICE.get(call, '')}"
+        super().__init__(message.strip())
 
 
 class Monitor:

@@ -74,6 +74,8 @@ def decode(kind: Any, value: Any, programs: Mapping[int, Program]) -> Any:
     if kind is Program:
         return programs[value]
     if kind is Core:
+        if value[0] == cores.X86_64.name:
+            return cores.X86_64
         return cores.by_name(value[0]) if value[1] else cores.unknown(str(value[0]))
     if kind is bytes:
         return base64.b64decode(value)

@@ -4,6 +4,8 @@ import re
 import time
 from dataclasses import dataclass
 
+from pmutui.arm.events import OUTER_MISSES, OUTER_READS
+from pmutui.arm.perf_events import TASK_CLOCK
 from pmutui.session import skid
 from pmutui.session.decoding import Sampling
 from pmutui.session.target import Target
@@ -16,6 +18,7 @@ _LATE_SAMPLES_BEFORE_WARNING = 5
 _TUNING_SECONDS = 0.3
 # Where the monitor's own cycles are counted, a shorter period would never reach the program.
 _SHORTEST_UNFILTERED_CYCLES = 2000
+_SHORTEST_CLOCK_PERIOD = 10_000
 _DATA_EVENT = re.compile(r"(l1d|l2d?|l3d|ll)_(cache|tlb)(?!_wb)|mem_access|(ld|st)_retired")
 
 
@@ -51,30 +54,28 @@ class SamplePlanner:
     def plan(self, target: Target, settings: SampleSettings) -> Sampling | None:
         pmu, is_new = target.facts.pmu, settings != self._settings
         event = pmu.resolve(settings.event)
-        is_cycles = event.code == pmu.cycles_code
+        is_cycles, is_clock = event.code == pmu.cycles_code, event.code == TASK_CLOCK
         if is_new:
             self._settings, self._since = settings, time.monotonic()
-            self._period = settings.period or _FIRST_TUNED_PERIODS[is_cycles]
+            self._period = settings.period or _FIRST_TUNED_PERIODS[is_cycles or is_clock]
         if not settings.is_on or settings.exact:
             return None
-        if event.code is None or not (is_cycles or pmu.needs_counter(event.code)):
+        if event.code is None or event.code in (OUTER_READS, OUTER_MISSES):
             reason = event.note if event.code is None else "the outer cache cannot interrupt"
             self._say(is_new, f"no samples of {event.name}: {reason}")
             return None
-        if (
-            is_cycles
-            and not target.identity.has_filters
-            and self._period < _SHORTEST_UNFILTERED_CYCLES
-        ):
-            self._period = _SHORTEST_UNFILTERED_CYCLES
-            self._say(
-                is_new, f"this core cannot sample more often than every {self._period} cycles"
-            )
-        if not target.setup.pmu_irq:
+        shortest = _SHORTEST_UNFILTERED_CYCLES * (is_cycles and not target.identity.has_filters)
+        if self._period < (shortest := shortest or _SHORTEST_CLOCK_PERIOD * is_clock):
+            self._period = shortest
+            self._say(is_new, f"the shortest period of {event.name} here is {shortest:,}")
+        if not target.has_interrupt:
             self._late = None
             self._say(is_new, "there is no PMU interrupt here, so a timer looks for overflows")
         jitter = (1 << (self._period // 4).bit_length()) - 1 >> 1
         varies = (settings.jitter or settings.rate) and self._period + jitter < LONGEST_PERIOD
+        if target.is_linux and varies:
+            varies = False
+            self._say(is_new and settings.jitter, "Linux cannot vary the period")
         is_data = _DATA_EVENT.match(pmu.events.get(event.code, ("",))[0])
         found = skid.known(target) if settings.data and is_data else None
         return Sampling(event.name, event.code, self._period, jitter if varies else 0, found)

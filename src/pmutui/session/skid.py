@@ -21,10 +21,10 @@ def known(target: Target) -> Skid | None:
 
 
 async def measure(target: Target) -> Skid | None:
-    """None if the board cannot interrupt on a cache miss. No run may be under way."""
+    """None under Linux, or if a cache miss cannot interrupt. No run may be under way."""
     pmu = target.facts.pmu
     event = pmu.resolve("l1d_cache_refill")
-    if target in _known or event.code is None or not target.setup.pmu_irq:
+    if target in _known or event.code is None or not target.has_interrupt or target.is_linux:
         return known(target)
     selection = Selection((event,))
     codes = (pmu.cycles_code, *plan_groups(selection, pmu, event.code)[0])

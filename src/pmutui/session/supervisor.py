@@ -8,8 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pmutui.config.lab import BoardConfig
 from pmutui.errors import BoardError, BoardResetError, InputError, OperatingSystemError
 from pmutui.program.sources import Builds
-from pmutui.session import doctor, exact
-from pmutui.session.board import Board
+from pmutui.session import doctor, exact, fleet
 from pmutui.session.exact import Method, Subject
 from pmutui.session.live import LiveRun, LiveSettings
 from pmutui.session.shell import CTRL_C
@@ -25,7 +24,7 @@ Job = Callable[[], Awaitable[None]]
 
 class Supervisor:
     def __init__(self, config: BoardConfig, state: BoardState, settings: LiveSettings) -> None:
-        self.board, self.state, self.settings = Board(config, state.fold), state, settings
+        self.board, self.state, self.settings = fleet.board_of(config, state.fold), state, settings
         self.builds: Builds | None = None
         self._live: LiveRun | None = None
         self._job: Job = self._idle
@@ -54,6 +53,15 @@ class Supervisor:
 
         async def work(target: Target) -> Record:
             return Measured(tuple(await exact.measure(target, subjects, method)))
+
+        self.examine(work)
+
+    def measure_baseline(self, subject: Subject, method: Method) -> None:
+        self.builds = subject.builds
+
+        async def work(target: Target) -> Record:
+            result = await exact.measure_baseline(target, subject, method)
+            return Measured((result,), is_against_linux=True)
 
         self.examine(work)
 

@@ -10,6 +10,7 @@ from pmutui.state import records
 from pmutui.state.cache_survey import CacheReading, CacheSweep
 from pmutui.state.hot_spots import HotSpots
 from pmutui.state.measurement import Measurement
+from pmutui.state.outcome import Outcome, known_source
 from pmutui.state.records import Facts, Phase, Record, Status
 from pmutui.state.run import RunState
 from pmutui.text import printable
@@ -78,6 +79,16 @@ class BoardState:
         self.cache_sweep: CacheSweep | None = None
         self.on_change: Callable[[Record], None] = lambda _: None
         self._stream = stream
+        self._against_linux: Measurement | None = None
+
+    @property
+    def outcome(self) -> Outcome[Measurement]:
+        return Outcome(self.name, self.source, self.facts, self.latest)
+
+    @property
+    def is_against_linux(self) -> bool:
+        """Whether the latest result is one side of a baseline check."""
+        return self.latest is not None and self.latest is self._against_linux
 
     @property
     def is_stale(self) -> bool:
@@ -92,7 +103,7 @@ class BoardState:
             case Status():
                 self.status = record
             case Facts():
-                self.facts = record
+                self.facts, self.source = record, known_source(self.source, record)
             case records.Notice(text, is_error=True):
                 self.problem = text
             case records.RunStarted():
@@ -102,8 +113,9 @@ class BoardState:
                 self.latest = Measurement.of_live_run(self.run)
             case records.Output(text):
                 self._add_output(text)
-            case records.Measured(results):
+            case records.Measured(results, is_against_linux):
                 self._show_results(results)
+                self._against_linux = self.latest if is_against_linux else None
             case CacheReading():
                 self.cache_reading = record
             case records.Diagnosis():

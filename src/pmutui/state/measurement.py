@@ -88,7 +88,7 @@ class Measurement:
                 self.remarks[event.name] = "counted for only part of the run"
                 continue
             values[event.name] = scope.value(event.name)
-            if self.live and scope.is_scaled(event.name):
+            if scope.is_scaled(event.name) and (self.live or event.name in scope.counted):
                 self.shares.setdefault(event.name, scope.tallies[event.name].share)
                 self.remarks[event.name] = (
                     f"scaled: it had a counter for {self.shares[event.name]:.0%} of the run"

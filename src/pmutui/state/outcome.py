@@ -8,8 +8,13 @@ from pmutui.state.records import Facts
 
 Value = TypeVar("Value")
 
-# How numbers that are not a real board's are labelled.
-SOURCE_LABELS = {"qemu": "emulated", "model": "modelled"}
+# How numbers that are not of a real, bare board are labelled.
+SOURCE_LABELS = {"qemu": "emulated", "model": "modelled", "linux": "Linux", "linux-vm": "Linux VM"}
+
+
+def known_source(configured: str, facts: Facts | None) -> str:
+    """Only a Linux board itself can say that it is a virtual machine."""
+    return "linux-vm" if facts and facts.is_virtual else configured
 
 
 @dataclass(frozen=True)

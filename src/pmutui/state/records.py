@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from pmutui.arm.architecture import Architecture
 from pmutui.arm.caches import Cache
 from pmutui.arm.conditions import Conditions, Switchboard
-from pmutui.arm.events import Pmu
+from pmutui.arm.events import Event, Pmu
 from pmutui.arm.metrics import Selection
+from pmutui.arm.perf_events import SOFTWARE
 from pmutui.program.accesses import DataAccess
 from pmutui.program.address_space import AddressSpace
 from pmutui.state.cache_survey import CacheReading, CacheSweep
@@ -44,6 +45,7 @@ class Facts:
     caches: tuple[Cache, ...]
     switchboard: Switchboard
     cache_origin: str = "registers"
+    is_virtual: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,27 @@ class EventsChosen:
 
 @dataclass(frozen=True)
 class Interval:
-    """What one scope gained. `counts` lacks the events that had no counter at the time."""
+    """What one scope gained. `counts` lacks the events that had no counter at the time.
+
+    `cycles` is its length, which under Linux is in nanoseconds. For `missed` of that, the kernel
+    had given the PMU to others.
+    """
 
     calls: int
     cycles: int
     counts: Mapping[str, int]
+    missed: int = 0
+
+    def share(self, event: Event) -> float:
+        """How much of the interval the event was counted for."""
+        return 1 - self.missed / self.cycles if self.missed and event.code not in SOFTWARE else 1
+
+    def estimates(self, selection: Selection) -> Mapping[str, float]:
+        """The counts, scaled up for what was missed."""
+        if not self.missed:
+            return self.counts
+        counted = (e for e in selection.events if e.name in self.counts and self.share(e))
+        return {event.name: self.counts[event.name] / self.share(event) for event in counted}
 
 
 @dataclass(frozen=True)
@@ -137,6 +155,7 @@ class Measured:
     """Exact results. Of two, the first is the baseline."""
 
     results: tuple["Measurement", ...]
+    is_against_linux: bool = False
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class Scope:
             tally.cycles_wanted += interval.cycles
             if event.name in interval.counts:
                 tally.counted += interval.counts[event.name]
-                tally.cycles_counted += interval.cycles
+                tally.cycles_counted += round(interval.cycles * interval.share(event))
                 tally.ever_counted = True
         for metric in selection.metrics:
             sides = {metric.numerator, metric.denominator}
@@ -77,6 +77,10 @@ class Scope:
 
     def metric(self, metric: Metric) -> float | None:
         return metric.of(self.ratios.get(metric.name, {}))
+
+    @property
+    def counted(self) -> list[str]:
+        return [name for name, tally in self.tallies.items() if tally.ever_counted]
 
     def is_scaled(self, name: str) -> bool:
         return name in self.tallies and self.tallies[name].share < 1
@@ -111,7 +115,7 @@ class RunState:
         self.program = started.program
         self.conditions = started.conditions
         self.selection = Selection()
-        self.rotating = False
+        self.rotating = self.is_multiplexed = False
         self.whole = Scope()
         self.regions: dict[str, Scope] = {}
         # Per second for an event, and the value itself for a metric.
@@ -149,7 +153,8 @@ class RunState:
             self.regions.setdefault(name, Scope()).add(interval, self.selection)
         if seconds <= 0:
             return
-        counts = record.whole.counts
+        counts = record.whole.estimates(self.selection)
+        self.is_multiplexed |= bool(record.whole.missed)
         for name, count in counts.items():
             self.history.setdefault(name, Trend()).add(count, seconds)
         for metric in self.selection.metrics:

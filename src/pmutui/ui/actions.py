@@ -5,6 +5,7 @@ from collections.abc import Callable
 from textual.app import App
 
 from pmutui.errors import InputError, PmutuiError
+from pmutui.session import exact
 from pmutui.state.hot_spots import RANKINGS
 from pmutui.state.records import Phase
 from pmutui.ui.desk import Desk
@@ -58,6 +59,10 @@ class Actions:
 
     def measure(self) -> None:
         self._app.push_screen(forms.measure(self._desk, lambda: self.show("Compare")))
+
+    def baseline(self) -> None:
+        exact.check_baseline([supervisor.board.config for supervisor in self._desk.supervisors])
+        self._app.push_screen(forms.baseline(self._desk, lambda: self.show("Compare")))
 
     def pin(self) -> None:
         self._desk.pin()

@@ -36,6 +36,7 @@ COMMANDS = (
     Command("r", "run", "Rebuild the program and run it again", "run", _LIVE),
     Command("c", "compare", "Compare two programs", "compare", ("Compare",)),
     Command("m", "measure", "Measure the program with exact runs", "measure", ("Compare",)),
+    Command("B", "baseline", "Measure on bare metal against Linux", "baseline", ("Compare",)),
     Command("o", "sample", "Set the overflow period, and the event to sample", "overflows", _HOT),
     Command(
         "b", "rank by", "Rank by function, line, data, field or set", "rank", _HOT, "Hot spots"

@@ -21,6 +21,8 @@ from pmutui.state.board import BoardState, Entry, Stream
 from pmutui.state.hot_spots import RANKINGS
 from pmutui.state.records import Record
 
+_NO_PROGRAM = "There is no program yet. Press l to load one."
+
 
 class Desk:
     def __init__(self, settings: LiveSettings, workload: Workload, watch: bool = False) -> None:
@@ -168,6 +170,15 @@ class Desk:
         self.workload, self._again = b, lambda: self.compare(a, b, switches_b)
         self.watch(self.is_watching)
 
+    def baseline(self) -> None:
+        if not self.workload.program:
+            raise InputError(_NO_PROGRAM)
+        builds = Builds(self.workload)
+        for supervisor in self.supervisors:
+            subject = Subject(builds, supervisor.settings.conditions)
+            supervisor.measure_baseline(subject, self._method(supervisor))
+        self._again = self.baseline
+
     def pin(self) -> None:
         finished = [s.state for s in self.targets if s.state.latest]
         if not finished:
@@ -202,7 +213,7 @@ class Desk:
     def _fresh_builds(self) -> list[tuple[Supervisor, Builds]]:
         wanted = [(s, s.builds.workload if s.builds else self.workload) for s in self.targets]
         if not all(workload.program for _, workload in wanted):
-            raise InputError("There is no program yet. Press l to load one.")
+            raise InputError(_NO_PROGRAM)
         builds = {workload: Builds(workload) for _, workload in wanted}
         return [(supervisor, builds[workload]) for supervisor, workload in wanted]
 

@@ -86,6 +86,16 @@ def measure(desk: Desk, started: Callable[[], None]) -> Form:
     return Form(f"Measure · {desk.target_names}", _method_fields(desk), submit, note)
 
 
+def baseline(desk: Desk, started: Callable[[], None]) -> Form:
+    def submit(answers: Answers) -> None:
+        _take_method(desk, answers)
+        desk.baseline()
+        started()
+
+    note = "Exact runs of the loaded program on every board, each bare one set against Linux."
+    return Form("Baseline · all boards", _method_fields(desk), submit, note)
+
+
 def compare(desk: Desk, started: Callable[[], None]) -> Form:
     def submit(answers: Answers) -> None:
         _take_method(desk, answers)

@@ -15,7 +15,7 @@ from pmutui.ui.views import boards
 
 
 def _results(states: list[BoardState], format_name: str) -> str:
-    measured = [Outcome(s.name, s.source, s.facts, s.latest) for s in states if s.latest]
+    measured = [state.outcome for state in states if state.latest]
     compared = [
         Outcome(s.name, s.source, s.facts, Comparison(s.baseline, s.latest))
         for s in states
@@ -26,6 +26,8 @@ def _results(states: list[BoardState], format_name: str) -> str:
     known = results.FORMATS + (results.PERF_FORMATS if len(measured) == 1 and not compared else ())
     if format_name not in known:
         raise InputError(f"These results can be saved as {', '.join(known)}.")
+    if format_name in ("text", "json") and any(state.is_against_linux for state in states):
+        return results.baseline(measured, format_name)
     if len(compared) == len(measured):
         return results.compare(compared, format_name)
     return results.stat(measured, format_name)

@@ -1,6 +1,7 @@
 """Each board's latest result, against its baseline if it has one."""
 
 from pmutui.export import words
+from pmutui.state.baseline import Baseline, pair
 from pmutui.state.board import BoardState
 from pmutui.state.comparison import Comparison
 from pmutui.state.records import Phase
@@ -12,6 +13,7 @@ _VERDICTS: dict[str, Role] = {"more": "bad", "less": "good", "same": "plain", ""
 _HOW = (
     "c  compares two programs, in turn on each board\n"
     "m  measures the loaded program with exact runs\n"
+    "B  measures it on bare metal against Linux\n"
     "p  pins the latest result as the baseline for later runs"
 )
 
@@ -19,14 +21,28 @@ _HOW = (
 def paint(desk: Desk, width: int, height: int) -> Picture:
     lines: list[Line] = []
     cursor = None
+    pairs = {p.bare.name: p for p in pair([b.outcome for b in desk.boards if b.is_against_linux])}
+    partners = {found.linux.name for found in pairs.values()}
     for index, board in enumerate(desk.boards):
         busy = board.status.phase not in (Phase.READY, Phase.RUNNING)
-        if board.latest or busy or board.problem:
+        if (board.latest and board.name not in partners) or busy or board.problem:
             cursor = len(lines) if index == desk.selected else cursor
             status = boards.status(board) if busy else ()
             lines.append([*boards.name_and_source(desk, index), ("  ", "plain"), *status])
-            lines += [*wrapped(board.problem, width, "bad"), *_result(board, width), ()]
+            found = pairs.get(board.name)
+            result = _against_linux(found, width) if found else _result(board, width)
+            lines += [*wrapped(board.problem, width, "bad"), *result, ()]
     return Picture("Compare", lines or wrapped(_HOW, width, "accent"), cursor=cursor)
+
+
+def _against_linux(found: Baseline, width: int) -> list[Line]:
+    summary = f"against {found.linux.title}; {words.method(found.comparison.b)}"
+    return [
+        *wrapped(summary, width, "dim"),
+        *wrapped("\n".join(words.baseline_causes(found)), width, "strong"),
+        *wrapped("\n".join(f"note: {text}" for text in found.caveats()), width, "warning"),
+        *([(row, _VERDICTS[verdict])] for row, verdict in words.baseline_rows(found)),
+    ]
 
 
 def _result(board: BoardState, width: int) -> list[Line]:

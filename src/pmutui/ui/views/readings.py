@@ -53,6 +53,7 @@ def read(board: BoardState, selection: Selection, name: str, scope: Scope | None
     assert event
     near = stale + MARK_APPROXIMATE * event.approximate
     marks = near + MARK_SCALED * scope.is_scaled(name) + MARK_PARTIAL * scope.is_partial(name)
+    near += MARK_SCALED * (run.is_multiplexed and MARK_SCALED in marks)
     now = f"{near}{short_number(history[-1])}/s" if live else ""
     return Reading(now, marks + short_number(value), f"{marks}{value:,}", marks, history)
 

@@ -1,4 +1,5 @@
 /* The compiler copies and clears structures through these. */
+#ifdef __arm__
     .syntax unified
     .arm
     .text
@@ -22,3 +23,4 @@ __aeabi_memclr8:
     mov     r2, r1
     mov     r1, #0
     b       memset
+#endif

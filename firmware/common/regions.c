@@ -2,8 +2,6 @@
 
 #include "counters.h"
 #include "journal.h"
-#include "memory.h"
-#include "program.h"
 
 struct region {
     /* While the region is open, this holds its sums less the totals at its entry. */
@@ -80,29 +78,23 @@ static uint32_t find_or_add(const char *name)
     return index;
 }
 
-intptr_t sys_region_begin(const uintptr_t *arguments)
+enum ending regions_begin(const char *name)
 {
-    uint32_t index;
-    if (!memory_is_string(arguments[0], LIMIT_REGION_NAME)) {
-        program_end(ENDING_BAD_REGION_NAME, arguments[0]);
-    } else if ((index = find_or_add((const char *)arguments[0])) == LIMIT_REGIONS) {
-        program_end(ENDING_TOO_MANY_REGIONS, 0);
-    } else if (nesting_depth == LIMIT_REGION_DEPTH) {
-        program_end(ENDING_TOO_DEEP, 0);
-    } else {
-        nesting[nesting_depth++] = index;
-        totals[TALLY_MARKERS]++;
-        regions_enter(index);
-    }
-    return 0;
+    uint32_t index = find_or_add(name);
+    if (index == LIMIT_REGIONS)
+        return ENDING_TOO_MANY_REGIONS;
+    if (nesting_depth == LIMIT_REGION_DEPTH)
+        return ENDING_TOO_DEEP;
+    nesting[nesting_depth++] = index;
+    totals[TALLY_MARKERS]++;
+    regions_enter(index);
+    return NO_MISUSE;
 }
 
-intptr_t sys_region_end(const uintptr_t *arguments)
+enum ending regions_end(void)
 {
-    (void)arguments;
-    if (nesting_depth)
-        regions_leave(nesting[--nesting_depth]);
-    else
-        program_end(ENDING_UNMATCHED_END, 0);
-    return 0;
+    if (!nesting_depth)
+        return ENDING_UNMATCHED_END;
+    regions_leave(nesting[--nesting_depth]);
+    return NO_MISUSE;
 }

@@ -1,4 +1,4 @@
-/* The little that the monitor needs of a C library. */
+/* The little that the monitor and the agent need of a C library. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,0 +1,18 @@
+/* Events are words: perf's type in the top byte, and its config below.
+ *
+ * Hardware events are one perf group, of user mode only. Software events come from the kernel's own
+ * accounts of the process, which need no permission. */
+#pragma once
+#include "counters.h"
+#include "system.h"
+
+/* `period` is 0 for an event that is only counted. Returns a file, or -errno. */
+long counting_open_event(uint32_t event, long pid, long leader, uint32_t period);
+
+void counting_choose(const uint32_t *events, uint32_t count);
+void counting_reset(void);
+void counting_start(void);
+void counting_stop(void);
+
+/* Counts the events as one group, over a short loop of the agent's own. */
+void counting_try(const uint32_t *events, uint32_t count, struct group_trial *trial);

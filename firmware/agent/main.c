@@ -1,0 +1,105 @@
+/* The agent: the monitor's part on a Linux board, over standard input and output.
+ * Its argument is the CPU to run programs on. It ends when its input ends or falls silent. */
+#include <asm/poll.h>
+#include <asm/signal.h>
+
+#include "commands.h"
+#include "journal.h"
+#include "program.h"
+#include "sampler.h"
+#include "tracee.h"
+
+#define SILENCE_NS 60000000000ull
+#define CALL_INTERVAL_NS 200000000
+#define CHILD_SIGNAL_SIZE 128
+
+static uint64_t last_input, next_call;
+
+static _Noreturn void leave(void)
+{
+    tracee_kill();
+    system_exit(0);
+}
+
+static void send(struct frame *frame)
+{
+    char text[FRAME_TEXT];
+    for (long done = 0, size = frame_encode(frame, text), sent; done < size; done += sent) {
+        if ((sent = SYSTEM(write, 1, text + done, size - done)) <= 0)
+            leave();
+    }
+    next_call = system_nanoseconds(CLOCK_OF_THE_RUN) + CALL_INTERVAL_NS;
+}
+
+/* The link loses nothing, but a host that tires of waiting sends its command again. */
+static void answer(const struct frame *command)
+{
+    static struct frame reply;
+    bool is_repeat = reply.sequence[0] == command->sequence[0] &&
+                     reply.sequence[1] == command->sequence[1] && command->code != CODE_HELLO;
+    if (!is_repeat) {
+        memcpy(reply.sequence, command->sequence, sizeof reply.sequence);
+        reply.size = 0;
+        reply.code = commands_execute(command, &reply);
+    }
+    send(&reply);
+}
+
+static void serve_host(void)
+{
+    static struct frame_reader reader;
+    uint8_t input[2048];
+    long size = SYSTEM(read, 0, input, sizeof input);
+    if (size <= 0)
+        leave();
+    for (long i = 0; i < size; i++) {
+        if (frame_read(&reader, input[i]) == FRAME_READY)
+            answer(&reader.frame);
+    }
+    last_input = system_nanoseconds(CLOCK_OF_THE_RUN);
+}
+
+static bool needs_host(void)
+{
+    return journal_unread() && !(program_active() && program_has_room_for_output());
+}
+
+static void serve(long child_signals)
+{
+    static struct frame unread = {.code = SIGNAL_UNREAD};
+    long patience[2] = {0, CALL_INTERVAL_NS};
+    struct pollfd files[] = {
+        {0, POLLIN, 0},
+        {child_signals, POLLIN, 0},
+        {program_has_room_for_output() ? tracee.output : CLOSED, POLLIN, 0},
+        {sampler.file, POLLIN, 0},
+    };
+    SYSTEM(ppoll, files, COUNT_OF(files), patience);
+    if (files[0].revents)
+        serve_host();
+    if (files[1].revents) {
+        uint8_t discarded[CHILD_SIGNAL_SIZE];
+        SYSTEM(read, child_signals, discarded, sizeof discarded);
+    }
+    bool needed_host = needs_host();
+    program_serve();
+    uint64_t now = system_nanoseconds(CLOCK_OF_THE_RUN);
+    if (needs_host() && (!needed_host || now >= next_call))
+        send(&unread);
+    if (now - last_input > SILENCE_NS)
+        leave();
+}
+
+_Noreturn void start(char **stack)
+{
+    const char *cpu = stack[2];
+    uint64_t child = 1 << (SIGCHLD - 1);
+    system_init(stack + (uintptr_t)stack[0] + 2);
+    commands_init();
+    tracee.cpu = parse_number(&cpu);
+    CHECKED(rt_sigprocmask, SIG_BLOCK, &child, 0, sizeof child);
+    long child_signals = CHECKED(signalfd4, CLOSED, &child, sizeof child, O_CLOEXEC);
+    last_input = system_nanoseconds(CLOCK_OF_THE_RUN);
+    for (;;)
+        serve(child_signals);
+}

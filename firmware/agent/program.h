@@ -1,0 +1,13 @@
+/* One run of a program, from its start to its end. */
+#pragma once
+#include "system.h"
+
+void program_configure(const struct configure *command, uint32_t event_count);
+void program_start(const struct spawn *command, uint32_t function_count);
+void program_stop(void);
+
+/* Deals with all that the program has done since the last call. */
+void program_serve(void);
+
+bool program_active(void);
+bool program_has_room_for_output(void);

@@ -1,0 +1,110 @@
+#include "sampler.h"
+
+#include <linux/mman.h>
+#include <linux/perf_event.h>
+
+#include "counting.h"
+#include "journal.h"
+#include "numbers.h"
+#include "tracee.h"
+
+/* Within what an ordinary user may lock. */
+#define RING (256u << 10)
+#define BATCH 1536
+
+#ifdef __x86_64__
+#define PC_SHIFT 0
+#else
+#define PC_SHIFT 1
+#endif
+
+struct sampler sampler = {.file = CLOSED};
+
+static uint32_t event, period, open_event, open_period;
+static struct perf_event_mmap_page *ring;
+static bool was_throttled;
+
+void sampler_choose(uint32_t chosen, uint32_t chosen_period)
+{
+    event = chosen;
+    period = chosen_period;
+}
+
+void sampler_reset(void)
+{
+    sampler.overflows = sampler.lost = was_throttled = 0;
+}
+
+void sampler_stop(void)
+{
+    if (ring)
+        SYSTEM(munmap, ring, system_page_size + RING);
+    ring = NULL;
+    system_close(&sampler.file);
+}
+
+void sampler_start(void)
+{
+    /* When only the other counters change, a long period must still come to an end. */
+    if (ring && event == open_event && period == open_period)
+        return;
+    sampler_stop();
+    if (!period)
+        return;
+    open_event = event;
+    open_period = period;
+    long file = counting_open_event(event, tracee.pid, CLOSED, period);
+    if (system_check("perf_event_open", file) >= 0)
+        ring = system_map(system_page_size + RING, MAP_SHARED, sampler.file = file);
+}
+
+static uint64_t word_at(uint64_t position)
+{
+    return *(uint64_t *)((uint8_t *)ring + system_page_size + (uint32_t)position % RING);
+}
+
+static void journal_batch(uint64_t ticks, const uint8_t *batch, size_t size, uint32_t count)
+{
+    struct samples_record record = {ticks, count, false};
+    sampler.overflows += count;
+    if (!journal_backlog_allows(size))
+        sampler.lost += count;
+    else if (count)
+        JOURNAL_ADD(CODE_SAMPLES_RECORD, record, batch, size);
+}
+
+bool sampler_is_filling(void)
+{
+    return ring && *(volatile uint64_t *)&ring->data_head - ring->data_tail > RING / 4;
+}
+
+void sampler_drain(uint64_t ticks)
+{
+    if (!ring)
+        return;
+    uint64_t head = *(volatile uint64_t *)&ring->data_head, tail = ring->data_tail;
+    system_barrier();
+    while (tail < head) {
+        uint8_t batch[BATCH + LONGEST_NUMBER], *end = batch;
+        uintptr_t previous = 0;
+        uint32_t count = 0;
+        for (; tail < head && end < batch + BATCH; tail += word_at(tail) >> 48) {
+            uint32_t type = word_at(tail);
+            if (type == PERF_RECORD_SAMPLE) {
+                uintptr_t pc = word_at(tail + 8) - tracee.bias;
+                end = put_change(end, (intptr_t)(pc - previous) >> PC_SHIFT);
+                previous = pc;
+                count++;
+            } else if (type == PERF_RECORD_LOST) {
+                sampler.overflows += word_at(tail + 16);
+                sampler.lost += word_at(tail + 16);
+            } else if (type == PERF_RECORD_THROTTLE && !was_throttled) {
+                was_throttled = true;
+                journal_add(CODE_THROTTLED_RECORD, NULL, 0, NULL, 0);
+            }
+        }
+        journal_batch(ticks, batch, end - batch, count);
+    }
+    system_barrier();
+    *(volatile uint64_t *)&ring->data_tail = tail;
+}

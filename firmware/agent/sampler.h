@@ -1,0 +1,16 @@
+/* Samples, from perf's ring to the journal. The sampled event is opened apart from the group, so
+ * that the kernel's throttling of it cannot stop the counts. */
+#pragma once
+#include "support.h"
+
+void sampler_choose(uint32_t event, uint32_t period);
+void sampler_reset(void);
+void sampler_start(void);
+void sampler_stop(void);
+bool sampler_is_filling(void);
+void sampler_drain(uint64_t ticks);
+
+extern struct sampler {
+    long file;
+    uint64_t overflows, lost;
+} sampler;

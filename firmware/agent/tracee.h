@@ -1,0 +1,41 @@
+/* The program's process, under ptrace. Registers and memory can be reached while it is stopped. */
+#pragma once
+#include "system.h"
+
+#ifdef __x86_64__
+enum { REGISTER_ARGUMENT = 14, REGISTER_RESULT = 10, REGISTER_PC = 16, REGISTER_STACK = 19 };
+#define REGISTER_COUNT 27
+#elif defined(__aarch64__)
+enum { REGISTER_ARGUMENT, REGISTER_RESULT = 0, REGISTER_LINK = 30, REGISTER_STACK, REGISTER_PC };
+#define REGISTER_COUNT 34
+#else
+enum { REGISTER_ARGUMENT, REGISTER_RESULT = 0, REGISTER_STACK = 13, REGISTER_LINK, REGISTER_PC };
+enum { REGISTER_STATUS = 16 };
+#define REGISTER_COUNT 18
+#endif
+
+extern struct tracee {
+    long pid, output, cpu;
+    /* How far Linux put the program from where the host has it. */
+    uintptr_t bias;
+    uintptr_t registers[REGISTER_COUNT];
+} tracee;
+
+/* Leaves it stopped at its first instruction. Markers and attempts to fork raise SIGSYS in it. */
+bool tracee_start(char *const *path_and_arguments, uintptr_t entry);
+void tracee_kill(void);
+
+/* Moves the calling process to the CPU that programs run on. */
+#define CPU_MASK_WORDS (1024 / 8 / sizeof(uintptr_t))
+void tracee_take_its_cpu(void);
+
+void tracee_load_registers(void);
+void tracee_store_registers(void);
+void tracee_jump(uintptr_t address);
+
+/* At a function's first instruction. */
+uintptr_t tracee_return_address(void);
+void tracee_set_return_address(uintptr_t address);
+
+bool tracee_read(uintptr_t address, uint8_t *to, size_t size);
+void tracee_write(uintptr_t address, const uint8_t *from, size_t size);

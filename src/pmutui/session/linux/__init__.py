@@ -1,0 +1,1 @@
+"""Boards that run Linux, measured through a small agent."""

@@ -1,0 +1,201 @@
+"""Linux boards: Debian's kernel under QEMU, and the machine that runs the tests."""
+
+import asyncio
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from pmutui.config import lab
+from pmutui.program.sources import Workload
+from pmutui.session import doctor
+from pmutui.session.exact import Method
+from pmutui.session.live import LiveSettings
+from pmutui.state.records import Counted, EventsChosen
+from rig.linux import linux_machine
+from rig.machines import lab_file
+from rig.screens import sitting
+from rig.sessions import connected, measure, opened, sample, shares, start_live
+from rig.ssh import new_key
+from rig.tools import finish, gcc, launch, loop, pmutui, until, without_libc
+
+ROOT, GUEST = "ssh://linux-board", "ssh://guest@linux-board"
+
+
+@pytest.fixture(scope="module")
+async def machine(tmp_path_factory):
+    async with linux_machine(tmp_path_factory.mktemp("home")) as made:
+        yield made
+
+
+def config(linux=ROOT, **keys):
+    return lab.load(lab_file(".", linux={"linux": linux, **keys}))[0]
+
+
+@pytest.fixture(scope="module")
+async def both_widths(machine, tmp_path_factory):
+    boards = {name: {"linux": ROOT, "architecture": name} for name in ("aarch64", "arm")}
+    wide, narrow = lab.load(lab_file(tmp_path_factory.mktemp("lab"), **boards))
+    async with connected(wide) as aarch64, connected(narrow) as arm:
+        yield {"aarch64": aarch64, "arm": arm}
+
+
+@pytest.fixture
+def linux(both_widths):
+    return both_widths["aarch64"]
+
+
+async def test_a_loop_reads_its_length_on_both_in_one_run(machine):
+    lab_file(".", bare={"profile": "qemu-virt-a53"}, linux={"linux": ROOT})
+    result = await pmutui("baseline", "--json", "-r", 3, loop("aarch64", 10_000_000))
+    bare, linux = result.boards["bare"], result.boards["linux"]
+    assert result.status == 0 and (linux["source"], linux["label"]) == ("linux", "Linux VM")
+    assert bare["counts"]["instructions"] == 10_000_000
+    assert abs(linux["counts"]["instructions"] - 10_000_000) <= 10
+    assert linux["counts"]["l1d_cache_refill"] is None and linux["counts"]["task-clock"] > 0
+    assert bare["baseline"]["linux"] == "linux" and bare["baseline"]["causes"] == []
+
+
+@pytest.mark.parametrize("width", ["aarch64", "arm"])
+async def test_the_same_elf_has_the_same_regions(both_widths, width):
+    program = without_libc("regions.c", width)
+    result = await measure(both_widths[width], program, functions=("hundred", "fibonacci"))
+    counts = {name: result.count(name, "instructions") for name in result.calls}
+    assert result.succeeded and result.calls["hundred"] == 5
+    assert [counts[name] for name in ("empty", "inner", "outer", "hundred")] == [0, 250, 260, 500]
+
+
+@pytest.mark.parametrize("width", ["aarch64", "arm"])
+async def test_arguments_and_files_arrive_unchanged(both_widths, width):
+    arguments = ["two words", "it's", 'a "b"', "$HOME `id` $(id);", "", "é*\\"]
+    Path("in.txt").write_text("content\n")
+    result = await measure(
+        both_widths[width], gcc("libc.c", width), *arguments, "in.txt", files=("in.txt",)
+    )
+    assert result.output.splitlines()[2:-2] == [f"[{word}]" for word in arguments]
+    assert result.output.endswith("content\n") and result.ending.exit_status == 7
+
+
+@pytest.mark.parametrize("flags", [(), ("-static-pie",)])
+async def test_samples_fall_seventy_to_thirty(linux, flags):
+    program = without_libc("split.c", "aarch64", "-DROUNDS=400", *flags)
+    run, _ = await sample(linux, program, period=80_021)
+    assert shares(run)["seventy"] == pytest.approx(70, abs=3) and not run.overflows_lost
+
+
+async def test_a_crash_and_a_timeout_leave_the_agent_working(linux):
+    crashed = await measure(linux, gcc("crashes.c", "aarch64"), "write")
+    assert crashed.ending.exit_status == 139 and crashed.ending.crash.source
+    endless = await measure(linux, "phases", 0, method=Method(timeout=0.5))
+    assert "timed out" in endless.ending.summary
+    assert (await measure(linux, "stride", "4K", 64, 100)).succeeded
+
+
+async def test_events_change_while_the_program_runs(linux):
+    live, log, recorder = await start_live(linux, "phases", 0, events=("instructions",))
+    following = asyncio.create_task(live.follow())
+    await until(lambda: recorder.run.whole.value("instructions"))
+    live.change(LiveSettings(events=("cycles", "page-faults")))
+    await until(lambda: recorder.run.whole.value("page-faults") is not None)
+    following.cancel()
+    await asyncio.wait([following])
+    await live.run.stop()
+    for record in log:
+        if isinstance(record, EventsChosen):
+            chosen = {event.name for event in record.selection.events}
+        elif isinstance(record, Counted):
+            assert set(record.whole.counts) == chosen
+
+
+async def test_the_kernels_multiplexing_is_marked_and_scaled(machine, linux):
+    rival = await asyncio.to_thread(gcc, "perf.c", "aarch64")
+    async with connected(config()) as other:
+        live, _, recorder = await start_live(other, rival, "crowd")
+        following = asyncio.create_task(live.follow())
+        await until(lambda: "crowded" in recorder.output)
+        result = await measure(linux, loop("aarch64", 400_000_000))
+        following.cancel()
+        await asyncio.wait([following])
+    assert "scaled" in result.notes()["instructions"] and result.shares["instructions"] < 0.9
+    assert result.count(None, "instructions") == pytest.approx(400_000_000, rel=0.05)
+
+
+async def test_geometry_says_where_it_is_from(machine, linux):
+    assert "usual values" in linux.facts.cache_origin and linux.facts.caches
+    async with connected(config(profile="model-a53")) as profiled:
+        assert "the profile" in profiled.facts.cache_origin
+
+
+async def test_paranoia_is_named_and_software_events_still_count(machine):
+    async with opened(config(GUEST)) as board:
+        checks = {check.name: check for check in (await doctor.diagnose(board)).checks}
+        result = await measure(await board.connect(), "stride", "1M", 64, 1000)
+    assert checks["software"].ok and "perf_event_paranoid is 3" in checks["cycles"].detail
+    assert result.count(None, "cycles") is None and "paranoid" in result.notes()["cycles"]
+    assert result.count(None, "page-faults") > 0 < result.count("reads", "task-clock")
+
+
+async def test_a_healthy_board_passes_the_doctor(machine):
+    async with opened(config()) as board:
+        checks = (await doctor.diagnose(board)).checks
+    assert [check for check in checks if not check.ok] == []
+
+
+@pytest.mark.parametrize("changed", [False, True], ids=["unknown", "changed"])
+async def test_a_doubtful_host_key_is_refused(machine, tmp_path, changed):
+    known = machine.known_hosts.read_text()
+    other = f"{known.split()[0]} {new_key(tmp_path / 'other')}"
+    lab_file(".", linux={"linux": ROOT})
+    try:
+        machine.known_hosts.write_text(other * changed)
+        result = await pmutui("stat", "stride")
+    finally:
+        machine.known_hosts.write_text(known)
+    assert (
+        result.status == 125 and "host key of linux-board is unknown or has changed" in result.err
+    )
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+async def test_nothing_is_left_behind(machine, ending):
+    look = "ls /tmp /dev/shm /root; ps -o comm | grep -E 'agent|program_'"
+    before = await machine.shell(look)
+    lab_file(".", linux={"linux": ROOT})
+    process = await launch("stat", "-I", 100, "phases", "--", 0)
+    await process.stdout.readline()
+    assert "program_a" in await machine.shell(look)
+    os.kill(process.pid, ending)
+    await finish(process)
+    async with asyncio.timeout(20):
+        while await machine.shell(look) != before:
+            await asyncio.sleep(0.2)
+
+
+async def test_the_console_shows_a_baseline_and_its_cause(machine):
+    path = lab_file(".", bare={"profile": "model-a53"}, linux={"linux": ROOT})
+    workload = Workload("stride", ("16K", "64", "100K"))
+    async with sitting(lab.load(path), workload, conditions={}) as console:
+        await console.shows("Linux VM", "task-clock")
+        await console.press("a", "d")
+        await console.fill(None, "off")
+        await console.press("a", "B")
+        await console.fill("2")
+        await console.shows("bare metal", "these are off: the data cache", "not both are hardware")
+
+
+async def test_this_machine():
+    async with connected(config("local")) as local:
+        result = await measure(local, "matmul", 64, 3, functions=("multiply",))
+        run, _ = await sample(local, "matmul", 256, 8, event="task-clock", period=200_000)
+        can_sample = local.facts.pmu.has_cycles or "paranoid" not in local.facts.pmu.limitation
+    assert result.succeeded and result.count("multiply", "task-clock") > 0
+    assert (result.count(None, "cycles") is None) == ("cycles" in result.notes())
+    assert not can_sample or next(iter(shares(run))) == "multiply"
+
+
+@pytest.mark.slow
+async def test_a_virtual_machine_with_no_pmu(tmp_path):
+    async with linux_machine(tmp_path, "-cpu", "cortex-a53,pmu=off"), connected(config()) as target:
+        result = await measure(target, "stride", "1M", 64, 1000)
+    assert "virtual machine" in result.notes()["cycles"] and result.count(None, "task-clock")
