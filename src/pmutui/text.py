@@ -15,6 +15,8 @@ _CONTROL = re.compile(
 
 def printable(text: str) -> str:
     """Text from a board or a file, with nothing left that a terminal would act on."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub("\ufffd", _ESCAPE_SEQUENCE.sub("", text).replace("\r", ""))
 
 
@@ -69,3 +71,17 @@ def real_number(text: str, allow_zero: bool = False) -> float:
         least = "of 0 or more" if allow_zero else "above 0"
         raise InputError(f"'{one_line(text)}' is not a number {least}")
     return number
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    )
+
+
+def moment(text: str) -> float:
+    """Seconds, from [[H:]M:]S."""
+    if not re.fullmatch(r"(\d{1,6}:){0,2}\d{1,9}(\.\d*)?", text.strip(), re.ASCII):
+        raise InputError(f"'{one_line(text)}' is not a time, such as 90, 1:30 or 1:02:30")
+    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(text.split(":"))))

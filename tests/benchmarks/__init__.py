@@ -1,6 +1,8 @@
 """Each module's `run` yields figures. They are reported, and never asserted."""
 
+import time
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass
@@ -22,3 +24,15 @@ class Figure:
                 f"{'met' if self.value >= self.at_least else 'MISSED'}: at least {self.at_least:g}"
             )
         return f"{self.name:62}{self.value:10.4g} {self.unit:14}{verdict}"
+
+
+def cpu_seconds(pid):
+    """By the kernel's clock for that process, as /proc counts only hundredths."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def megabytes(pid):
+    """The most that it has had resident."""
+    return (
+        int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    )

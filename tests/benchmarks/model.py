@@ -1,12 +1,11 @@
 """A modelled board's speed on a loop that misses both caches, in processor time."""
 
 import asyncio
-import os
 import resource
 import subprocess
 from pathlib import Path
 
-from benchmarks import Figure
+from benchmarks import Figure, cpu_seconds
 from pmutui.export import cachegrind
 from pmutui.session.exact import Method
 from rig.machines import configure
@@ -19,11 +18,6 @@ int main(void) {
     for (long i = 0, at = 0; i < %d; i++) { bytes[at]; at = (at + 64) %% sizeof bytes; }
 }
 """
-
-
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def cachegrind_rate(options):

@@ -19,17 +19,20 @@ async def timed(target, program, period, interval):
     return recorder.run
 
 
+async def sample_cost(target, interval=999):
+    """With no reading during the run, it is the cost of getting a sample into the buffer."""
+    program = loop("aarch64", 200_000_000)
+    plain, sampled = [await timed(target, program, period, interval) for period in (0, 40_000)]
+    return 1e9 * (sampled.time - plain.time) / NANOSECONDS_PER_INSTRUCTION / sampled.overflows
+
+
 async def run():
     async with machine() as board, StreamRelay(board.port) as relay:
         async with connected(configure(".", console=relay.console)) as target:
-            program = loop("aarch64", 200_000_000)
-            for label, interval, most in (
-                ("with sending it", 0.1, None),
-                ("to the buffer", 999, 120),
-            ):
-                plain, sampled = [await timed(target, program, n, interval) for n in (0, 40_000)]
-                extra = 1e9 * (sampled.time - plain.time) / NANOSECONDS_PER_INSTRUCTION
-                yield Figure(f"a sample, {label}", extra / sampled.overflows, "instructions", most)
+            yield Figure("a sample, to the buffer", await sample_cost(target), "instructions", 120)
+            yield Figure(
+                "a sample, with sending it", await sample_cost(target, 0.1), "instructions"
+            )
             for name, arguments in PAYLOADS.items():
                 await sample(target, name, *arguments)
                 relay.received.clear()

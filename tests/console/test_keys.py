@@ -51,9 +51,11 @@ async def test_watching_two_boards():
         second.fold(Output("[bold]not markup[/] \x1b[2J"))
         await console.shows("[bold]not markup[/]")
 
-        await console.pilot.resize_terminal(160, 70)
+        await console.pilot.resize_terminal(160, 90)
         await console.press("?")
-        await console.shows(*(command.description for command in COMMANDS))
+        await console.shows(
+            *(command.description for command in COMMANDS if "eplay" not in command.help)
+        )
         await console.press("escape", ":", *"Caches view")
         await console.shows("Show the Caches view")
         await console.pilot.pause(0.5)

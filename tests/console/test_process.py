@@ -1,6 +1,7 @@
 """The console as a process in a real terminal."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -52,3 +53,20 @@ async def test_a_wheel_offers_and_runs_the_demo(tmp_path):
         pty.type("y")
         await pty.shows("running phases", 4)
         await pty.shows("netconsole")
+
+
+async def test_replay_without_colour():
+    sample = ROOT / "tests/samples/v1/sitting.rec"
+    async with in_pty([*PMUTUI, "replay", "--at", "9:00", sample], env={"NO_COLOR": "1"}) as pty:
+        await pty.shows("the end")
+        pty.type("q")
+        assert await pty.process.wait() == 0
+    assert b"modelled" in pty.raw and not re.search(rb"[\[;][34]8;[25];", pty.raw)
+
+
+async def test_completion_in_bash():
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    async with in_pty(["bash", "--norc"], env={"PATH": path, "HISTFILE": os.devnull}) as pty:
+        pty.type('eval "$(pmutui completion bash)"\n')
+        pty.type("pmutui sta\t-b model-pa\t-e ipc,l1d_mp\t--forma\tjun\tmatm\t")
+        await pty.shows("pmutui stat -b model-panda -e ipc,l1d_mpki --format junit matmul")

@@ -11,8 +11,9 @@ import pytest
 
 from pmutui.program.sources import Workload
 from pmutui.session.live import LiveSettings
+from pmutui.session.sitting import Sitting
 from pmutui.state.records import Phase
-from pmutui.ui.desk import Desk
+from pmutui.ui.live_desk import LiveDesk
 from rig.faults import StreamRelay
 from rig.machines import configure, machine
 from rig.tools import loop, until
@@ -23,13 +24,13 @@ FOREVER = Workload("phases", ("0",))
 
 @contextlib.asynccontextmanager
 async def desk_of(workload, *configs):
-    desk = Desk(LiveSettings(), workload)
+    desk = LiveDesk(Sitting(LiveSettings()), workload)
     desk.open(configs)
     try:
         yield desk
     finally:
         assert await desk.close() == []
-    assert not [entry for entry in desk.entries if "Internal error" in entry.text]
+    assert not [entry for entry in desk.stream.entries if "Internal error" in entry.text]
 
 
 def counted(state):
@@ -75,7 +76,7 @@ async def test_power_commands(tmp_path):
         async with desk_of(FOREVER, configure(tmp_path, console=board.console, **power)) as desk:
             (state,) = desk.boards
             await until(lambda: counted(state))
-            assert any("powered on" in entry.text for entry in desk.entries)
+            assert any("powered on" in entry.text for entry in desk.stream.entries)
             desk.current.power("power_off")
             await phase(state, Phase.OFF)
             assert not (await board.command("query-status"))["running"] and counted(state)
@@ -148,7 +149,7 @@ async def test_faults_at_random_moments(tmp_path, rounds):
                     assert victim.latest.count(None, "instructions") == LENGTH, seed
                 else:
                     assert "lost" in victim.latest.ending.summary, seed
-            assert not [e for e in desk.entries if e.board == "calm" and e.is_error]
+            assert not [e for e in desk.stream.entries if e.board == "calm" and e.is_error]
             victim.latest = None
             desk.run()
             await until(lambda: victim.latest and victim.latest.succeeded, 120)

@@ -18,10 +18,12 @@ class LinuxMachine:
     home: Path
     known_hosts: Path
 
-    async def shell(self, command):
+    async def shell(self, command, given=os.devnull):
         ssh = [need("ssh"), "-F", self.home / ".ssh/config", "linux-board", command]
-        done = await asyncio.to_thread(subprocess.run, ssh, capture_output=True, text=True)
-        return done.stdout
+        done = await asyncio.to_thread(
+            subprocess.run, ssh, input=Path(given).read_bytes(), capture_output=True
+        )
+        return done.stdout.decode()
 
 
 @contextlib.asynccontextmanager

@@ -12,12 +12,13 @@ import pyte
 from pmutui import processes
 from pmutui.program.sources import Workload
 from pmutui.session.live import LiveSettings
+from pmutui.session.sitting import Sitting
 from pmutui.ui.app import PmutuiApp
-from pmutui.ui.desk import Desk
+from pmutui.ui.live_desk import LiveDesk
 from rig.tools import until
 
 
-class Sitting:
+class Console:
     def __init__(self, desk, pilot):
         self.desk, self.pilot, self.app = desk, pilot, pilot.app
 
@@ -44,12 +45,18 @@ class Sitting:
 
 
 @contextlib.asynccontextmanager
+async def showing(desk, size=(160, 45)):
+    async with PmutuiApp(desk).run_test(size=size, notifications=True) as pilot:
+        yield Console(desk, pilot)
+
+
+@contextlib.asynccontextmanager
 async def sitting(configs, workload=None, size=(160, 45), **settings):
-    desk = Desk(LiveSettings(**settings), workload or Workload(""))
+    desk = LiveDesk(Sitting(LiveSettings(**settings)), workload or Workload(""))
     desk.open(configs)
     try:
-        async with PmutuiApp(desk).run_test(size=size, notifications=True) as pilot:
-            yield Sitting(desk, pilot)
+        async with showing(desk, size) as console:
+            yield console
     finally:
         await desk.close()
 

@@ -48,7 +48,7 @@ def test_instructions_on_cortex_a9_are_approximate():
     selection = Vocabulary().select(["ipc"], pmu("a9"))
     event = selection.event("instructions")
     assert (event.code, event.approximate) == (0x68, True)
-    assert selection.is_approximate(selection.metrics[0])
+    assert selection.metrics[0].name in selection.approximate
 
 
 @pytest.mark.parametrize(

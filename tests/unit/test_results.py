@@ -14,8 +14,9 @@ from pmutui.export import results
 from pmutui.state.comparison import Comparison, change
 from pmutui.state.measurement import Measurement, Summary
 from pmutui.state.outcome import Outcome
-from pmutui.state.records import Counted, EventsChosen, Interval, RunEnded, RunStarted
+from pmutui.state.records import Counted, EventsChosen, RunEnded, RunStarted
 from pmutui.state.run import RunState
+from pmutui.state.scope import Interval
 
 SELECTION = Vocabulary().select(["ipc", "l2d_cache"], Pmu(cores.by_name("a53"), 6, 1 << 8))
 NASTY = '=cmd("<&>"), [b]'

@@ -1,6 +1,7 @@
 """Derived metrics and named sets of events, and what a typed list of them means on one PMU."""
 
 import fnmatch
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -63,12 +64,32 @@ class Selection:
     def names(self) -> list[str]:
         return [event.name for event in self.events] + [metric.name for metric in self.metrics]
 
-    def event(self, name: str) -> Event | None:
-        return next((event for event in self.events if event.name == name), None)
+    @functools.cached_property
+    def countable(self) -> tuple[Event, ...]:
+        return tuple(event for event in self.events if event.code is not None)
 
-    def is_approximate(self, metric: Metric) -> bool:
-        names = (metric.numerator, metric.denominator)
-        return any(event.approximate for event in self.events if event.name in names)
+    @functools.cached_property
+    def available(self) -> tuple[str, ...]:
+        """The names that can have a value."""
+        return (*(event.name for event in self.countable), *(m.name for m in self.metrics))
+
+    @functools.cached_property
+    def approximate(self) -> frozenset[str]:
+        """Events that a near one stands in for, and the metrics that use them."""
+        names = {event.name for event in self.events if event.approximate}
+        return frozenset(
+            names | {m.name for m in self.metrics if names & {m.numerator, m.denominator}}
+        )
+
+    @functools.cached_property
+    def _named(self) -> tuple[dict[str, Event], dict[str, Metric]]:
+        return {e.name: e for e in self.events}, {m.name: m for m in self.metrics}
+
+    def event(self, name: str) -> Event | None:
+        return self._named[0].get(name)
+
+    def metric(self, name: str) -> Metric | None:
+        return self._named[1].get(name)
 
 
 def is_pattern(name: str) -> bool:

@@ -4,181 +4,39 @@ import argparse
 from collections.abc import Callable, Sequence
 
 from pmutui import text
-from pmutui.errors import InputError
+from pmutui.cli import options
+from pmutui.cli.options import Parser
 
-Parser = argparse.ArgumentParser
 FORMATS = ("text", "json", "csv", "junit", "lava")
-_PROGRAM = (
-    "a static ELF, a C or C++ file, or a bundled payload: phases, stride, chase, matmul, storm"
-)
+PAYLOADS = ("phases", "stride", "chase", "matmul", "storm")
+_PROGRAM = f"a static ELF, a C or C++ file, or a bundled payload: {', '.join(PAYLOADS)}"
 _EXIT_STATUS = (
     "Exit status: 0 success; 1 the program failed or regressed; 2 bad arguments or files; "
     "125 a board or link failed."
 )
 
 
-def _checked(parse: Callable[[str], float]) -> Callable[[str], float]:
-    def convert(typed: str) -> float:
-        try:
-            return parse(typed)
-        except InputError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return convert
-
-
-def whole_number(least: int, most: int, thousand: int = 1000) -> Callable[[str], float]:
-    return _checked(lambda typed: text.whole_number(typed, least, most, thousand))
-
-
-_positive = _checked(text.real_number)
-_percent = _checked(lambda typed: text.real_number(typed, allow_zero=True))
-
-
-def _boards(parser: Parser) -> None:
-    add = parser.add_argument
-    add("--lab", metavar="FILE", help="default: lab.yaml here, then in your config folder")
-    add(
-        "-b",
-        "--board",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="a board of the lab or an emulated profile; repeatable (default: the whole lab)",
-    )
-    add("--console", metavar="CONSOLE", help="one board with no lab file and no profile")
-    _geometry(parser)
-
-
-def _geometry(parser: Parser) -> None:
-    parser.add_argument(
-        "--geometry",
-        action="append",
-        default=[],
-        metavar="CACHES",
-        help="for modelled boards: a saved file, a core's name, or changes such as l1d=64K:4:64",
-    )
-
-
-def _json(parser: Parser) -> None:
-    parser.add_argument(
-        "--json",
-        action="store_const",
-        const="json",
-        dest="format",
-        default="text",
-        help="one JSON document on standard output",
-    )
-
-
-def _workload(parser: Parser) -> None:
-    add = parser.add_argument_group("what is run and counted").add_argument
-    add(
-        "-e",
-        "--events",
-        action="append",
-        help="events, metrics or sets (cache, branch, tlb, stalls), separated by commas",
-    )
-    add("--events-file", metavar="FILE", help="your own sets and metrics (default: events.yaml)")
-    add(
-        "--function",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="also count this function from entry to return; repeatable",
-    )
-    add(
-        "--file",
-        action="append",
-        default=[],
-        metavar="[NAME=]PATH",
-        help="an input file that the program may read; repeatable",
-    )
-    add("--cc", metavar="COMMAND", help="your compiler; {triple} becomes each board's GNU triple")
-    add("--cflags", metavar="FLAGS", help="flags for compiling a source file (default: -O2)")
-    add(
-        "--set",
-        action="append",
-        default=[],
-        metavar="SWITCH=on|off",
-        help="icache, dcache, branch-prediction, prefetch, fp, unaligned or hit-under-miss",
-    )
-    add("--cold", action="store_true", help="empty the caches and TLBs before each run")
-    add("--watch", action="store_true", help="rebuild and rerun whenever the program changes")
-
-
-def _sampling(parser: Parser) -> None:
-    group = parser.add_argument_group("sampling")
-    either = group.add_mutually_exclusive_group().add_argument
-    either(
-        "-c",
-        "--period",
-        type=whole_number(0, 1 << 31),
-        help="take an overflow interrupt after every so many events, such as 100M",
-    )
-    either(
-        "-F",
-        "--rate",
-        type=whole_number(1, 100_000),
-        default=0,
-        help="tune the period to so many samples a second",
-    )
-    either("--exact", action="store_true", help="on a modelled board, attribute every event")
-    add = group.add_argument
-    add("--jitter", action="store_true", help="vary the period, so that it cannot beat with a loop")
-    add("--no-data", action="store_true", help="leave out the registers that give data addresses")
-
-
-def _period(parser: Parser) -> None:
-    _sampling(parser)
-    parser.add_argument(
-        "--overflow-event",
-        default="cycles",
-        metavar="EVENT",
-        help="what to sample (default: cycles)",
-    )
-
-
-def _method(parser: Parser, repeats: int, warmups: int) -> None:
-    add = parser.add_argument_group("method").add_argument
-    count = whole_number(1, 100_000)
-    add("-r", "--repeat", type=count, default=repeats, metavar="N", help=f"default: {repeats}")
-    add(
-        "--warmup",
-        type=whole_number(0, 1000),
-        default=warmups,
-        metavar="N",
-        help=f"runs that are made first and not counted (default: {warmups})",
-    )
-    add("--timeout", type=_positive, metavar="SECONDS", help="stop a run that lasts longer")
-    add("--raw", action="store_true", help="leave the overhead of markers in regions")
-
-
-def _formats(parser: Parser, formats: Sequence[str]) -> None:
-    _json(parser)
-    parser.add_argument("--format", type=str.lower, choices=formats, default="text")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the results here")
-
-
 def _console(parser: Parser) -> None:
-    _boards(parser)
-    _workload(parser)
-    _period(parser)
+    options.boards(parser)
+    options.workload(parser)
+    options.period(parser)
+    options.sitting(parser)
     parser.add_argument("program", nargs="?", metavar="PROGRAM", help=_PROGRAM)
 
 
 def _demo(parser: Parser) -> None:
-    _geometry(parser)
-    _workload(parser)
-    _period(parser)
+    options.geometry(parser)
+    options.workload(parser)
+    options.period(parser)
+    options.sitting(parser)
     parser.add_argument("program", nargs="?", metavar="PROGRAM", help="default: phases, for ever")
 
 
 def _stat(parser: Parser) -> None:
-    _boards(parser)
-    _workload(parser)
-    _method(parser, repeats=1, warmups=0)
-    _formats(parser, (*FORMATS, "perf-csv", "perf-json"))
+    options.boards(parser)
+    options.workload(parser)
+    options.method(parser, repeats=1, warmups=0)
+    options.formats(parser, (*FORMATS, "perf-csv", "perf-json"))
     add = parser.add_argument
     add(
         "-x",
@@ -190,21 +48,26 @@ def _stat(parser: Parser) -> None:
     add(
         "-I",
         "--interval",
-        type=whole_number(10, 3_600_000),
+        type=options.whole_number(10, 3_600_000),
         metavar="MS",
         help="a live run that reports every so many milliseconds",
     )
-    _period(parser)
+    options.period(parser)
     add("program", metavar="PROGRAM", help=_PROGRAM)
 
 
 def _compare(parser: Parser) -> None:
-    _boards(parser)
-    _workload(parser)
-    _method(parser, repeats=5, warmups=1)
-    _formats(parser, FORMATS)
+    options.boards(parser)
+    options.workload(parser)
+    options.method(parser, repeats=5, warmups=1)
+    options.formats(parser, FORMATS)
     add = parser.add_argument
-    add("--fail-over", type=_percent, metavar="PERCENT", help="exit 1 if any count grew by more")
+    add(
+        "--fail-over",
+        type=options.percent,
+        metavar="PERCENT",
+        help="exit 1 if any count grew by more",
+    )
     add("--cflags-b", metavar="FLAGS", help="B's flags, where they differ from A's")
     add("--set-b", action="append", default=[], metavar="SWITCH=on|off", help="for B alone")
     add("program", metavar="PROGRAM_A", help=_PROGRAM)
@@ -212,25 +75,27 @@ def _compare(parser: Parser) -> None:
 
 
 def _baseline(parser: Parser) -> None:
-    _boards(parser)
-    _workload(parser)
-    _method(parser, repeats=5, warmups=1)
-    _formats(parser, ("text", "json"))
+    options.boards(parser)
+    options.workload(parser)
+    options.method(parser, repeats=5, warmups=1)
+    options.formats(parser, ("text", "json"))
     parser.add_argument("program", metavar="PROGRAM", help=_PROGRAM)
 
 
 def _listing(parser: Parser) -> None:
-    _boards(parser)
-    _json(parser)
+    options.boards(parser)
+    options.json(parser)
 
 
 def _record(parser: Parser) -> None:
     _listing(parser)
-    _workload(parser)
-    _sampling(parser)
+    options.workload(parser)
+    options.sampling(parser)
     add = parser.add_argument
     add("-o", "--output", default="pmutui.rec", metavar="FILE", help="default: pmutui.rec")
-    add("--timeout", type=_positive, metavar="SECONDS", help="stop the program after so long")
+    add(
+        "--timeout", type=options.positive, metavar="SECONDS", help="stop the program after so long"
+    )
     add("--drop", action="store_true", help="drop samples instead of waiting for a slow link")
     add("program", metavar="PROGRAM", help=_PROGRAM)
 
@@ -242,13 +107,27 @@ def _recording(parser: Parser) -> None:
 
 def _report(parser: Parser) -> None:
     _recording(parser)
-    _json(parser)
+    options.json(parser)
     either = parser.add_mutually_exclusive_group().add_argument
     rankings = ("function", "line", "data", "field", "set")
     either("--by", type=str.lower, choices=rankings, default="function")
     either("--against", metavar="FILE", help="each function's change since another recording")
     either("--annotate", metavar="FUNCTION", help="its source and instructions, with samples")
-    parser.add_argument("--limit", type=whole_number(1, 1 << 31), default=20, metavar="ROWS")
+    parser.add_argument(
+        "--limit", type=options.whole_number(1, 1 << 31), default=20, metavar="ROWS"
+    )
+
+
+def _replay(parser: Parser) -> None:
+    _recording(parser)
+    add = parser.add_argument
+    add("--at", type=options.checked(text.moment), default=0, metavar="TIME", help="such as 1:30")
+    add("--speed", type=options.positive, default=1, metavar="FACTOR")
+    add("--paused", action="store_true")
+
+
+def _completion(parser: Parser) -> None:
+    parser.add_argument("shell", type=str.lower, choices=("bash", "zsh", "fish"))
 
 
 def _export(parser: Parser) -> None:
@@ -260,16 +139,21 @@ def _export(parser: Parser) -> None:
 
 def _caches(parser: Parser) -> None:
     _listing(parser)
-    add, size = parser.add_argument, whole_number(1, 256 << 20, 1024)
+    add, size = parser.add_argument, options.whole_number(1, 256 << 20, 1024)
     add("--cachegrind", action="store_true", help="print the geometry as Cachegrind's options")
     add("--save", metavar="FILE", help="write it as YAML, for --geometry or a profile")
     add("--core", help="a core's usual geometry, with no board, such as cortex-a72")
     add("--meter", type=size, metavar="RANGE", help="count misses over so many bytes, such as 10M")
-    add("--reads", type=whole_number(1, (1 << 32) - 1), default=1_000_000, help="default: 1M")
+    add(
+        "--reads",
+        type=options.whole_number(1, (1 << 32) - 1),
+        default=1_000_000,
+        help="default: 1M",
+    )
     add("--stride", type=size, metavar="BYTES", help="default: a line")
     add(
         "--sweep",
-        type=whole_number(64 << 10, 256 << 20, 1024),
+        type=options.whole_number(64 << 10, 256 << 20, 1024),
         nargs="?",
         const=8 << 20,
         metavar="RANGE",
@@ -308,24 +192,26 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "baseline": ("set a program on bare metal against the same under Linux", _baseline),
     "record": ("sample the first of -e's events, and record the run", _record),
     "report": ("rank a recording's samples by code or by data", _report),
+    "replay": ("open a recording in the console", _replay),
     "export": ("convert a recording for other tools", _export),
     "caches": ("show or measure each board's caches", _caches),
     "doctor": ("check each board, and say what to change", _doctor),
     "events": ("list the events that a board or core can count", _events),
     "boards": ("list the lab's boards and the profiles", _listing),
     "init": ("write a starter lab file for the serial ports found", _init),
-    "terminal": ("a terminal to one board's U-Boot", _boards),
+    "terminal": ("a terminal to one board's U-Boot", options.boards),
     "power": ("power boards on or off, or reset them", _power),
     "cflags": ("print the compiler flag that finds pmutui.h", lambda _: None),
+    "completion": ("print the script that completes pmutui's words in a shell", _completion),
 }
 _TAKES_ARGUMENTS = ("console", "demo", "stat", "compare", "baseline", "record")
 # Their values look like options, which argparse would refuse.
 _DASHED_VALUES = ("--cflags", "--cflags-b")
 
 
-def _parser(command: str) -> Parser:
+def parser_of(command: str) -> Parser:
     if command == "console":
-        listing = "\n".join(f"  {name:10}{summary}" for name, (summary, _) in COMMANDS.items())
+        listing = "\n".join(f"  {name:12}{summary}" for name, (summary, _) in COMMANDS.items())
         parser = Parser(
             "pmutui",
             usage="pmutui [options] [PROGRAM] [-- ARGS]\n       pmutui COMMAND [options]",
@@ -356,11 +242,11 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for index in reversed(range(len(words) - 1)):
         if words[index] in _DASHED_VALUES:
             words[index : index + 2] = [f"{words[index]}={words[index + 1]}"]
-    parser = _parser(command)
-    options, unknown = parser.parse_known_args(words)
+    parser = parser_of(command)
+    parsed, unknown = parser.parse_known_args(words)
     takes_arguments = command in _TAKES_ARGUMENTS
     if unknown or (end < len(argv) and not takes_arguments):
         hint = " (a program's own arguments go after --)" if takes_arguments else ""
         parser.error(f"unrecognised arguments: {' '.join(unknown or argv[end:])}{hint}")
-    options.command, options.arguments = command, tuple(argv[end + 1 :])
-    return options
+    parsed.command, parsed.arguments = command, tuple(argv[end + 1 :])
+    return parsed

@@ -1,10 +1,11 @@
-"""`pmutui` and `pmutui demo`."""
+"""`pmutui`, `pmutui demo` and `pmutui replay`."""
 
 import asyncio
 import dataclasses
-import importlib.metadata
 import sys
 from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pmutui.cli import arguments, headless, status, wiring
 from pmutui.config.lab import BoardConfig
@@ -12,11 +13,19 @@ from pmutui.emulation import demo as demo_lab
 from pmutui.errors import InputError
 from pmutui.program.sources import Workload
 from pmutui.session.live import LiveSettings
+from pmutui.session.recording import Recording
+from pmutui.session.replay import Player
 from pmutui.text import suggestion
+from pmutui.ui import preferences
+
+if TYPE_CHECKING:
+    from pmutui.ui.desk import Desk
 
 
 def console(options: Namespace) -> int:
     if options.version:
+        import importlib.metadata
+
         print(f"pmutui {importlib.metadata.version('pmutui')}")
         return status.SUCCESS
     workload = wiring.workload(options, options.program or "")
@@ -28,7 +37,8 @@ def console(options: Namespace) -> int:
             raise InputError(
                 f"There is no command '{options.program}'.{near}" if near else error
             ) from None
-    return _open(wiring.optional_boards(options), wiring.live_settings(options), workload, options)
+    boards = wiring.boards(options) if options.headless else wiring.optional_boards(options)
+    return _open(boards, wiring.live_settings(options), workload, options)
 
 
 def demo(options: Namespace) -> int:
@@ -48,30 +58,66 @@ def _open(
     options: Namespace,
     remark: str = "",
 ) -> int:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InputError("The console needs a terminal. For scripts, use `pmutui stat`.")
-    from pmutui.ui.app import PmutuiApp
-    from pmutui.ui.desk import Desk
+    if options.headless:
+        from pmutui.cli import unattended
 
-    desk = Desk(settings, workload, options.watch)
+        return unattended.run(boards, settings, workload, options)
+    if options.timeout or options.format == "json":
+        raise InputError("--timeout and --json go with --headless.")
+    _need_terminal("For scripts, use `pmutui stat`, or add --headless.")
+    from pmutui.ui.live_desk import LiveDesk
 
-    desk.remark = remark
+    if options.program:
+        preferences.remember_program(workload)
+    if not options.events and (remembered := preferences.event_choices(settings.vocabulary)):
+        settings = dataclasses.replace(settings, events=remembered[0])
 
     async def main() -> int:
-        app, received = PmutuiApp(desk), []
-
-        def interrupt(number: int) -> None:
-            received.append(number)
-            app.exit()
-
-        for number in headless.ENDING_SIGNALS:
-            asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
-        desk.open(boards)
+        desk = LiveDesk(wiring.sitting(options, settings), workload, options.watch)
+        desk.remark, desk.starts_together = remark, options.together
         try:
-            await app.run_async()
+            desk.open(boards)
+            return await _show(desk)
         finally:
             for complaint in await desk.close():
                 headless.say(complaint)
-        return 128 + received[0] if received else app.return_code or status.SUCCESS
 
     return asyncio.run(main())
+
+
+def replay(options: Namespace) -> int:
+    player = Player(Recording(Path(options.file)), options.board)
+    _need_terminal("For scripts, use `pmutui report` or `pmutui export`.")
+    from pmutui.ui.replay_desk import ReplayDesk
+
+    player.speed, player.is_paused = options.speed, options.paused
+    player.seek(options.at)
+
+    async def main() -> int:
+        playing = asyncio.create_task(player.play())
+        try:
+            return await _show(ReplayDesk(player))
+        finally:
+            playing.cancel()
+
+    return asyncio.run(main())
+
+
+def _need_terminal(advice: str) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(f"The console needs a terminal. {advice}")
+
+
+async def _show(desk: "Desk") -> int:
+    from pmutui.ui.app import PmutuiApp
+
+    app, received = PmutuiApp(desk), []
+
+    def interrupt(number: int) -> None:
+        received.append(number)
+        app.exit()
+
+    for number in headless.ENDING_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
+    await app.run_async()
+    return 128 + received[0] if received else app.return_code or status.SUCCESS

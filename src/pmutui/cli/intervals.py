@@ -76,8 +76,7 @@ class IntervalPrinter:
         self._written = True
 
     def result(self) -> Measurement:
-        result = Measurement.of_live_run(self._recorder.run)
-        result.output, result.warnings = self._recorder.output, self._recorder.notices
+        result = Measurement.of_recorded_run(self._recorder)
         if lost := self._recorder.run.overflows_lost:
             result.warnings.append(f"{lost:,} overflows came too fast to be listed")
         return result

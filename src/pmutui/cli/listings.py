@@ -35,7 +35,7 @@ def boards(options: Namespace) -> int:
         document = {
             "boards": [
                 {"name": board.name, "source": board.source, "error": None}
-                | {"profile": board.profile.name, "link": board.link_name}
+                | {"profile": board.profile.name, "link": board.link_name, "group": board.group}
                 for board in usable
             ],
             "profiles": [
@@ -47,11 +47,11 @@ def boards(options: Namespace) -> int:
         print(json.dumps(document, indent=2))
         return status.SUCCESS
     rows = [
-        [board.name, board.profile.name, board.link_name, SOURCE_LABELS.get(board.source, "")]
-        for board in listed
+        [b.name, b.group, b.profile.name, b.link_name, SOURCE_LABELS.get(b.source, "")]
+        for b in listed
     ]
     print("Boards" if rows else "There is no lab file. `pmutui init` writes one.")
-    print("".join(f"  {printable(line)}\n" for line in align(rows, "<<<<")))
+    print("".join(f"  {printable(line)}\n" for line in align(rows, "<<<<<")))
     print("Profiles. Emulated and modelled ones work with -b and no lab file.")
     rows = [[p.name, p.description, f"verified on {p.verified_on}"] for p in shipped]
     print("\n".join(f"  {line}" for line in align(rows, "<<<")))

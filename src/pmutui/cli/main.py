@@ -10,10 +10,12 @@ from pmutui.errors import PmutuiError
 from pmutui.text import printable
 
 _MODULES = {"demo": "console", "events": "listings", "boards": "listings", "cflags": "listings"}
-_MODULES |= {"export": "report"}
+_MODULES |= {"export": "report", "replay": "console"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if "_ARGCOMPLETE" in os.environ:
+        importlib.import_module("pmutui.cli.completion").complete()
     options = arguments.parse(sys.argv[1:] if argv is None else argv)
     module = importlib.import_module(f"pmutui.cli.{_MODULES.get(options.command, options.command)}")
     try:

@@ -12,8 +12,8 @@ from pmutui.session import fleet
 from pmutui.session.board import Board
 from pmutui.session.fleet import Fleet
 from pmutui.session.live import LiveRun
-from pmutui.session.recording import RecordedBoard, Recorder
-from pmutui.state.records import Notice, Record, Status
+from pmutui.session.recording import Recorder
+from pmutui.state.records import BoardAdded, Notice, Record, Status
 from pmutui.state.run import RunRecorder, RunState
 from pmutui.text import printable
 
@@ -46,7 +46,7 @@ def record(options: Namespace) -> int:
                 if isinstance(record, Status | Notice):
                     board.emit(record)
 
-            recorder.add(name, RecordedBoard(board.config.source, board.config.link_name))
+            recorder.add(name, BoardAdded(board.source, board.config.link_name, board.config.group))
             try:
                 target = await fleet.connect(board)
                 event = target.facts.pmu.resolve(settings.sampling.event)

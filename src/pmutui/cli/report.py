@@ -8,31 +8,23 @@ from pmutui.cli import headless, status
 from pmutui.errors import BoardError, InputError
 from pmutui.export import json_documents, profiles, sample_words, timelines
 from pmutui.export.json_documents import Fields
-from pmutui.session.recording import RecordedBoard, Recording
-from pmutui.state.board import BoardState, Stream
+from pmutui.session.recording import Recording
 from pmutui.state.hot_spots import HotSpots
 from pmutui.state.outcome import Outcome
 from pmutui.state.records import Samples
 from pmutui.state.run import RunState
-from pmutui.text import one_line
+from pmutui.state.sitting import SittingState
 
 
 def _sampled_runs(file: str, names: Sequence[str]) -> list[Outcome[RunState]]:
     """Each board's last run that has samples."""
-    recording, stream = Recording(Path(file)), Stream()
-    states: dict[str, BoardState] = {}
+    recording, sitting = Recording(Path(file)), SittingState()
     runs: dict[str, RunState | None] = {}
-    for _, name, record in recording:
-        if isinstance(record, RecordedBoard):
-            states.setdefault(name, BoardState(name, record.source, record.link, stream))
-        elif name in states and (not names or name in names):
-            states[name].fold(record)
-            if isinstance(record, Samples):
-                runs[name] = states[name].run
-    if recording.is_cut_short:
-        headless.say(f"{file} was cut short; all that came before is read.")
-    for name in set(names) - states.keys():
-        raise InputError(f"{file} has no board '{one_line(name)}', only {', '.join(states)}.")
+    for _, name, record in recording.entries(names):
+        sitting.fold(name, record)
+        if isinstance(record, Samples):
+            runs[name] = sitting.boards[name].run
+    _mention_any_cut(recording)
     return [
         Outcome(
             name,
@@ -41,9 +33,13 @@ def _sampled_runs(file: str, names: Sequence[str]) -> list[Outcome[RunState]]:
             runs.get(name) or state.run,
             BoardError(state.problem) if state.problem else None,
         )
-        for name, state in states.items()
-        if not names or name in names
+        for name, state in sitting.boards.items()
     ]
+
+
+def _mention_any_cut(recording: Recording) -> None:
+    if recording.is_cut_short:
+        headless.say(f"{recording.path} was cut short; all that came before is read.")
 
 
 def _spots(outcome: Outcome[RunState]) -> HotSpots | None:
@@ -110,6 +106,8 @@ def export(options: Namespace) -> int:
         titled = [(outcome.title, spots) for outcome in outcomes if (spots := _spots(outcome))]
         headless.write(profiles.render(titled, options.format), options.output)
     else:
-        points = timelines.of_recording(Recording(Path(options.file)), options.board)
+        recording = Recording(Path(options.file))
+        points = timelines.of_recording(recording.entries(options.board))
         headless.write_pieces(timelines.render(points, options.format), options.output)
+        _mention_any_cut(recording)
     return status.SUCCESS

@@ -12,6 +12,9 @@ from pmutui.program.sources import Compiler, Workload
 from pmutui.session.exact import Method
 from pmutui.session.live import LiveSettings
 from pmutui.session.sampling import SampleSettings
+from pmutui.session.sitting import Sitting
+from pmutui.state import thresholds
+from pmutui.text import one_line
 
 
 def optional_path(text: str | None) -> Path | None:
@@ -83,3 +86,13 @@ def live_settings(options: Namespace, period: int = 0) -> LiveSettings:
     return LiveSettings(
         _events(options, known), known, sampling, switches(options.set), options.cold
     )
+
+
+def sitting(options: Namespace, settings: LiveSettings) -> Sitting:
+    made = Sitting(settings)
+    made.set_thresholds(thresholds.parse(",".join(options.alert), settings.vocabulary))
+    if options.record:
+        made.start_recording(Path(options.record))
+    for text in options.note:
+        made.note(one_line(text))
+    return made

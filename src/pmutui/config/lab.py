@@ -24,6 +24,7 @@ KEYS = (
     "console",
     "linux",
     "cpu",
+    "group",
     *POWER_KEYS,
     "netconsole",
     "board_ip",
@@ -34,7 +35,7 @@ KEYS = (
     "nfs_folder",
     "nfs_path",
 )
-_LINUX_KEYS = ("linux", "cpu", "profile", *POWER_KEYS)
+_LINUX_KEYS = ("linux", "cpu", "group", "profile", *POWER_KEYS)
 _LINUX_PROFILE_KEYS = ("architecture", "core", "caches", "description")
 
 
@@ -63,6 +64,7 @@ class BoardConfig:
     folder: Path = Path()
     linux: LinuxHost | None = None
     cpu: int | None = None
+    group: str = ""
 
     @property
     def source(self) -> str:
@@ -87,8 +89,10 @@ def load(path: Path) -> list[BoardConfig]:
     if listed.is_empty or not 0 < len(listed.entries()) <= MOST_BOARDS:
         listed.fail(f"must list from 1 to {MOST_BOARDS} boards.")
     boards: list[BoardConfig] = []
-    for name, value in listed.entries().items():
+    for name, value in (names := listed.entries()).items():
         board = _board(name, value)
+        if board.group in map(str.lower, names):
+            value.fail(f"its group has the name of a board, {board.group}.")
         for other in boards:
             if board.console and board.console == other.console:
                 value.fail(f"has the same console as {other.name}.")
@@ -108,11 +112,14 @@ def _board(name: str, value: Value) -> BoardConfig:
     if not _BOARD_NAME.fullmatch(name):
         value.fail("a board's name is up to 40 letters, digits and . _ + -")
     fields = value.fields([*KEYS, *profiles.READERS])
+    if "group" in fields and not _BOARD_NAME.fullmatch(fields["group"].text()):
+        fields["group"].fail("a group's name is up to 40 letters, digits and . _ + -")
     read = _linux_board if "linux" in fields else _bare_board
     return dataclasses.replace(
         read(name, value, fields),
         power={key: fields[key].text() for key in POWER_KEYS if key in fields},
         folder=value.file.parent,
+        group=fields["group"].text().lower() if "group" in fields else "",
     )
 
 
@@ -190,7 +197,7 @@ def emulated_profiles() -> dict[str, Profile]:
 
 
 def choose(lab: Path | None, names: Sequence[str]) -> list[BoardConfig]:
-    """The named boards, or all of the lab's. Empty if there is no lab and no name."""
+    """The named boards and groups, or all of the lab's. Empty if there is no lab and no name."""
     path = lab or default_path()
     listed = {board.name.lower(): board for board in load(path)} if path else {}
     chosen = {}
@@ -198,6 +205,8 @@ def choose(lab: Path | None, names: Sequence[str]) -> list[BoardConfig]:
         key = name.lower()
         if key in listed:
             chosen[key] = listed[key]
+        elif members := {n: board for n, board in listed.items() if key and board.group == key}:
+            chosen |= members
         elif key in emulated_profiles():
             chosen[key] = BoardConfig(key, emulated_profiles()[key])
         else:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from pmutui.export import cases, json_documents, junit, lava, perf, tidy_csv, words
 from pmutui.export.json_documents import Fields
+from pmutui.state import outliers
 from pmutui.state.baseline import Baseline, pair
 from pmutui.state.comparison import Comparison
 from pmutui.state.measurement import Measurement
@@ -21,9 +22,14 @@ def stat(
     streamed: Mapping[str, Fields] | None = None,
 ) -> str:
     results = [outcome.value for outcome in outcomes if outcome.value]
+    apart = outliers.of_results(outcomes)
     match format_name:
         case "json":
-            return json_documents.document(outcomes, json_documents.stat, streamed)
+            more = {
+                name: {"outliers": found, **(streamed or {}).get(name, {})}
+                for name, found in apart.items()
+            }
+            return json_documents.document(outcomes, json_documents.stat, more)
         case "perf-csv":
             return "".join(perf.csv(result, separator) for result in results)
         case "perf-json":
@@ -34,14 +40,17 @@ def stat(
             return junit.report(cases.of_stat(outcomes))
         case "lava":
             return lava.report(cases.of_stat(outcomes))
-    return "\n".join(_stat_text(o.title, o.value) for o in outcomes if o.value)
+    return "\n".join(_stat_text(o.title, o.value, apart[o.name]) for o in outcomes if o.value)
 
 
-def _stat_text(title: str, result: Measurement) -> str:
+def _stat_text(title: str, result: Measurement, medians: Mapping[str, float]) -> str:
     lines = [f"{title}: {result.program} {result.ending.summary}; {words.method(result)}"]
     lines += [f"  | {line}" for line in printable(result.output).splitlines()]
     lines += [f"  {row}" for row in words.stat_rows(result)]
     lines += [f"  note: {warning}" for warning in result.warnings]
+    for name, median in medians.items():
+        usual = words.number(result.selection, name, median)
+        lines.append(f"  outlier: {words.label(name)}, where like boards have {usual}")
     return "\n".join(lines) + "\n"
 
 

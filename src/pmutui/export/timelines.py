@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pmutui.export import tidy_csv
-from pmutui.session.recording import RecordedBoard, Recording
-from pmutui.state.board import BoardState, Stream
+from pmutui.session.recording import Entry
 from pmutui.state.outcome import SOURCE_LABELS
 from pmutui.state.records import Counted
+from pmutui.state.sitting import SittingState
 
 FORMATS = ("perfetto", "csv")
+_NOTES = "(notes)"
 
 
 class Point(NamedTuple):
@@ -24,29 +25,43 @@ class Point(NamedTuple):
     value: float | None = None
 
 
-def of_recording(recording: Recording, names: Sequence[str]) -> Iterator[Point]:
-    stream, states = Stream(), dict[str, BoardState]()
-    for seconds, name, record in recording:
-        if isinstance(record, RecordedBoard):
-            if not names or name in names:
-                states[name] = BoardState(name, record.source, record.link, stream)
-        elif state := states.get(name):
-            span = record.time - state.run.time if isinstance(record, Counted) and state.run else 0
-            state.fold(record)
-            while stream.marks:
-                yield Point(seconds, name, state.source, stream.marks.popleft().text)
-            if isinstance(record, Counted) and state.run and span > 0:
-                selection = state.run.selection
-                counts = record.whole.estimates(selection)
-                for event in selection.events:
-                    if event.name in counts:
-                        marks = "~" * event.approximate + "*" * (record.whole.share(event) < 1)
-                        label = f"{marks}{event.name}/s"
-                        yield Point(seconds, name, state.source, label, counts[event.name] / span)
-                for metric in selection.metrics:
-                    if (value := metric.of(counts)) is not None:
-                        label = "~" * selection.is_approximate(metric) + metric.name
-                        yield Point(seconds, name, state.source, label, value)
+def of_recording(entries: Iterable[Entry]) -> Iterator[Point]:
+    """A point for every interval."""
+    sitting = SittingState()
+    stream = sitting.stream
+    for seconds, name, record in entries:
+        state = sitting.boards.get(name)
+        before = state.run.time if state and state.run else 0
+        stream.fixed_time = seconds
+        sitting.fold(name, record)
+        yield from _marks(sitting)
+        stream.marks.clear()
+        stream.notes.clear()
+        if isinstance(record, Counted) and state and (run := state.run):
+            for key, above, below in record.whole.ratios(run.selection, record.time - before):
+                if below > 0:
+                    label = run.marks(key) + key + "/s" * (not run.selection.metric(key))
+                    yield Point(seconds, name, state.source, label, max(above, 0) / below)
+
+
+def of_sitting(sitting: SittingState, names: Sequence[str]) -> Iterator[Point]:
+    """The whole timeline, as finely as its beginning is still known."""
+    yield from (point for point in _marks(sitting) if point.board in (*names, _NOTES))
+    for state in (sitting.boards[name] for name in names):
+        for key, series in state.timeline.items():
+            label = series.marks + key + "/s" * (series.unit == "/s")
+            for seconds, value in series.points(0, sitting.stream.now):
+                yield Point(seconds, state.name, state.source, label, float(f"{value:.6g}"))
+
+
+def _marks(sitting: SittingState) -> Iterator[Point]:
+    for mark in sitting.stream.marks:
+        yield Point(
+            round(mark.seconds, 3), mark.board, sitting.boards[mark.board].source, mark.text
+        )
+    yield from (
+        Point(round(note.seconds, 3), _NOTES, "", note.text) for note in sitting.stream.notes
+    )
 
 
 def _perfetto(points: Iterable[Point]) -> Iterator[dict[str, object]]:

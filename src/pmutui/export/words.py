@@ -8,9 +8,8 @@ from pmutui.arm.metrics import Selection
 from pmutui.state.baseline import LARGE_PERCENT, Baseline
 from pmutui.state.comparison import CONFIDENCE_PERCENT, Change, Comparison
 from pmutui.state.measurement import Measurement
+from pmutui.state.scope import MARK_APPROXIMATE, MARK_SCALED
 from pmutui.text import byte_size, plural
-
-MARK_APPROXIMATE, MARK_SCALED = "~", "*"
 
 
 def align(rows: Iterable[Sequence[str]], sides: str) -> list[str]:
@@ -33,10 +32,8 @@ def label(name: str) -> str:
 
 
 def number(selection: Selection, name: str, value: float) -> str:
-    if event := selection.event(name):
-        return f"{MARK_APPROXIMATE * event.approximate}{int(value):,}"
-    metric = next(metric for metric in selection.metrics if metric.name == name)
-    return f"{MARK_APPROXIMATE * selection.is_approximate(metric)}{value:.2f}{metric.unit}"
+    metric, mark = selection.metric(name), MARK_APPROXIMATE * (name in selection.approximate)
+    return f"{mark}{value:.2f}{metric.unit}" if metric else f"{mark}{int(value):,}"
 
 
 def change_text(change: Change) -> str:

@@ -81,8 +81,9 @@ class BareTarget(Target):
         scratch, address = self.plan.slot(Slot.SCRATCH), self.plan.slot(slot).start
         await store.upload(self.monitor, scratch, address, data, self.progress(slot, label))
 
-    async def _map(self, resident: Resident, image: ProcessImage) -> None:
+    async def prepare(self, resident: Resident) -> None:
         """Gives the program fresh pages. After a run of its own, only those that it could write."""
+        image, _ = self._loaded[resident.slot]
         again, self._mapped = self._mapped is resident, None
         if not again:
             await self.monitor.call(messages.Clear(), work=0.2)
@@ -92,7 +93,6 @@ class BareTarget(Target):
 
     async def start(self, resident: Resident, options: RunOptions, identifier: int) -> None:
         switchboard, (image, file_count) = self.facts.switchboard, self._loaded[resident.slot]
-        await self._map(resident, image)
         sctlr_set, sctlr_clear = switchboard.sctlr_changes(options.conditions)
         auxiliary_set, auxiliary_clear = switchboard.auxiliary_changes(options.conditions)
         prefetcher = switchboard.prefetcher

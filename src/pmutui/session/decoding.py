@@ -16,7 +16,8 @@ from pmutui.protocol.messages import Tally
 from pmutui.session import endings
 from pmutui.session.target import Resident, Target
 from pmutui.state import records
-from pmutui.state.records import Interval, Record
+from pmutui.state.records import Record
+from pmutui.state.scope import Interval
 from pmutui.text import one_line
 
 # Four events a cycle at 2 GHz.

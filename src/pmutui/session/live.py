@@ -14,6 +14,7 @@ from pmutui.session.attribution import Attribution
 from pmutui.session.decoding import Epoch
 from pmutui.session.run import Run
 from pmutui.session.sampling import SamplePlanner, SampleSettings
+from pmutui.session.start_line import StartLine
 from pmutui.session.target import RunOptions, Target
 from pmutui.state.records import Counted, Emit, Phase, Record, RunEnded, Status
 
@@ -32,8 +33,10 @@ class LiveSettings:
 
 
 class LiveRun:
-    def __init__(self, builds: Builds, settings: LiveSettings, emit: Emit) -> None:
-        self.builds, self.settings, self._emit = builds, settings, emit
+    def __init__(
+        self, builds: Builds, settings: LiveSettings, emit: Emit, line: StartLine | None = None
+    ) -> None:
+        self.builds, self.settings, self._emit, self._line = builds, settings, emit, line
         self.run: Run | None = None
         self._applied: LiveSettings | None = None
         self._epochs: list[Epoch] = []
@@ -61,7 +64,11 @@ class LiveRun:
             self._attribution = Attribution(target, settings.sampling.event)
         options = RunOptions(settings.conditions, settings.cold, True, settings.sampling.lossless)
         run = Run(target, resident, options, overheads, self._pass_on)
-        await run.start(self._epochs[0])
+        await run.prepare(self._epochs[0])
+        if self._line:
+            self._emit(Status(Phase.LOADING, "waiting for the other boards"))
+            await self._line.wait(target.config.name)
+        await run.go()
         self.run = run
 
     def resume(self, target: Target) -> bool:

@@ -15,30 +15,34 @@ from pmutui.program.elf import Program
 from pmutui.state import records
 from pmutui.state.measurement import Measurement
 from pmutui.state.records import Record
+from pmutui.text import printable
 
 KINDS: dict[str, type] = {kind.__name__: kind for kind in typing.get_args(Record)}
 _PLAIN = (int, float, str, bool, types.NoneType)
 _NUMBER_LISTS = ("pcs", "counts", "accesses")
 
+Programs = Mapping[int, Program]
+_Decoder = Callable[[Any, Programs], Any]
+
 
 def encode(value: Any, program_number: Callable[[Program], int]) -> Any:
-    if isinstance(value, _PLAIN):
+    kind: type = type(value)
+    if kind in _PLAIN:
         return value
-    if isinstance(value, Program):
+    if kind is Program:
         return program_number(value)
-    if isinstance(value, Core):
+    if kind is Core:
         return [value.name, value.part]
+    if isinstance(value, dict):
+        return [[encode(k, program_number), encode(v, program_number)] for k, v in value.items()]
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if isinstance(value, range):
         return [value.start, value.stop]
-    if isinstance(value, Mapping):
-        return [encode(pair, program_number) for pair in value.items()]
     if not dataclasses.is_dataclass(value):
         return [encode(item, program_number) for item in value]
-    kind: type = type(value)
     is_batch = kind is records.Samples
     return {
         name: part if is_batch and name in _NUMBER_LISTS else encode(part, program_number)
@@ -53,35 +57,56 @@ def _hints(kind: Any) -> dict[str, Any]:
     return {name: hint for name, hint in hints.items() if not name.startswith("_")}
 
 
-def decode(kind: Any, value: Any, programs: Mapping[int, Program]) -> Any:
-    """Raises ValueError, TypeError or LookupError for a value that is not of that kind."""
-    origin, parts = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (types.UnionType, typing.Union):
-        return (
-            None if value is None and types.NoneType in parts else decode(parts[0], value, programs)
-        )
-    if kind in _PLAIN or origin is typing.Literal:
-        return value if origin else kind(value)
-    if origin is tuple and parts[-1] is not Ellipsis:
-        return tuple(decode(*pair, programs) for pair in zip(parts, value, strict=True))
-    if origin and issubclass(origin, Mapping):
-        return {decode(parts[0], k, programs): decode(parts[1], v, programs) for k, v in value}
-    if origin:
-        items = (
-            map(int, value) if parts[0] is int else (decode(parts[0], v, programs) for v in value)
-        )
-        return origin(items) if origin in (list, frozenset) else tuple(items)
-    if kind is Program:
-        return programs[value]
-    if kind is Core:
-        if value[0] == cores.X86_64.name:
-            return cores.X86_64
-        return cores.by_name(value[0]) if value[1] else cores.unknown(str(value[0]))
-    if kind is bytes:
-        return base64.b64decode(value)
-    if issubclass(kind, Enum):
-        return kind(value)
+def decode(kind: str, fields: Any, programs: Programs) -> Record:
+    """Raises ValueError, TypeError or LookupError for fields that are not of that kind."""
+    record: Record = _decoder(KINDS[kind])(fields, programs)
+    return record
+
+
+def _core(value: Any, _: Programs) -> Core:
+    if value[0] == cores.X86_64.name:
+        return cores.X86_64
+    return cores.by_name(value[0]) if value[1] else cores.unknown(printable(value[0]))
+
+
+_SPECIAL: dict[Any, _Decoder] = {
+    str: lambda value, _: printable(value),
+    bytes: lambda value, _: base64.b64decode(value),
+    Program: lambda value, programs: programs[value],
+    Core: _core,
+}
+
+
+@functools.cache
+def _decoder(kind: Any) -> _Decoder:
+    if typing.get_origin(kind):
+        return _generic_decoder(typing.get_origin(kind), typing.get_args(kind))
+    if kind in _SPECIAL:
+        return _SPECIAL[kind]
+    if kind in _PLAIN or issubclass(kind, Enum):
+        return lambda value, _: kind(value)
     if kind is range or issubclass(kind, tuple):
-        return kind(*value)
-    known = _hints(kind)
-    return kind(**{n: decode(known[n], part, programs) for n, part in value.items() if n in known})
+        return lambda value, _: kind(*value)
+    known = {name: _decoder(hint) for name, hint in _hints(kind).items()}
+    return lambda value, programs: kind(
+        **{name: known[name](part, programs) for name, part in value.items() if name in known}
+    )
+
+
+def _generic_decoder(origin: Any, parts: tuple[Any, ...]) -> _Decoder:
+    if origin is typing.Literal:
+        return lambda value, _: parts[parts.index(value)]
+    first, *others = (_decoder(part) for part in parts if part is not Ellipsis)
+    if origin in (types.UnionType, typing.Union):
+        is_optional = types.NoneType in parts
+        return lambda value, known: None if value is None and is_optional else first(value, known)
+    if issubclass(origin, Mapping):
+        return lambda value, known: {first(k, known): others[0](v, known) for k, v in value}
+    if origin is tuple and parts[-1] is not Ellipsis:
+        return lambda value, known: tuple(
+            read(item, known) for read, item in zip((first, *others), value, strict=True)
+        )
+    gather = origin if origin in (list, frozenset) else tuple
+    if parts[0] is int:
+        return lambda value, _: gather(map(int, value))
+    return lambda value, known: gather([first(item, known) for item in value])

@@ -7,13 +7,15 @@ the latter with their whole ELF. A file that was cut short opens up to its last 
 
 import asyncio
 import base64
+import contextlib
 import json
 import re
 import struct
 import time
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,8 +23,8 @@ from pmutui.errors import InputError
 from pmutui.program import elf
 from pmutui.program.elf import Program
 from pmutui.session import record_codec
-from pmutui.state.records import Record
-from pmutui.text import one_line
+from pmutui.state.records import BoardAdded, Record
+from pmutui.text import one_line, printable
 
 VERSION = 1
 _OPENING = re.compile(rb"pmutui recording (\d{1,6})\n")
@@ -31,18 +33,36 @@ _FLUSH_SECONDS = 0.5
 _LARGEST_CHUNK = 1 << 30
 _ENTRIES_PER_CHUNK = 2000
 _KEPT_PROGRAMS = 16
+_DAMAGE = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+    zlib.error,
+)
 
 
-@dataclass(frozen=True)
-class RecordedBoard:
-    source: str
-    link: str
+# The seconds since the recording began, the board, and what it told.
+Entry = tuple[float, str, Record]
+
+
+@dataclass
+class Bookmark:
+    """A place between two chunks, with the programs that are known there."""
+
+    offset: int = 0
+    programs: dict[int, Program] = field(default_factory=dict)
+
+    def __deepcopy__(self, _: object) -> "Bookmark":
+        return Bookmark(self.offset, dict(self.programs))
 
 
 class Recorder:
     def __init__(self, path: Path, on_failure: Callable[[str], None]) -> None:
         """A recording that is there already becomes FILE.old. Any other file is left alone."""
-        self.path, self.failure, self._on_failure = path, "", on_failure
+        self.path, self.failure, self.on_failure = path, "", on_failure
         self.began = time.monotonic()
         self._entries: list[object] = []
         self._programs: dict[Program, int] = {}
@@ -59,7 +79,7 @@ class Recorder:
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
-    def add(self, board: str, record: Record | RecordedBoard) -> None:
+    def add(self, board: str, record: Record) -> None:
         if not self.failure:
             fields = record_codec.encode(record, self._program_number)
             self._append(board, type(record).__name__, fields)
@@ -94,11 +114,12 @@ class Recorder:
                 left = left[self._file.write(left) :]
         except OSError as error:
             self.failure = f"Recording to {self.path} has stopped: {error.strerror}."
-            self._on_failure(self.failure)
+            self.on_failure(self.failure)
 
     def close(self) -> None:
         self.flush()
-        self._file.close()
+        with contextlib.suppress(OSError):
+            self._file.close()
 
 
 def _forget_oldest(programs: dict[Any, Any]) -> None:
@@ -128,39 +149,74 @@ class Recording:
             f"format {VERSION}. Upgrade pmutui."
         )
 
-    def _bodies(self) -> Iterator[bytes]:
+    def _bodies(self, place: Bookmark) -> Iterator[bytes]:
         with self._open() as file:
+            file.seek(place.offset or file.tell())
             while header := file.read(_HEADER.size):
                 size, checksum = _HEADER.unpack(header.ljust(_HEADER.size, b"\0"))
                 body = file.read(size) if size <= _LARGEST_CHUNK else b""
                 if not body or zlib.crc32(body) != checksum:
                     self.is_cut_short = True
                     return
+                place.offset = file.tell()
                 yield body
 
-    def _entries(self, body: bytes) -> Any:
-        return json.loads(zlib.decompressobj().decompress(body, _LARGEST_CHUNK))
+    @contextlib.contextmanager
+    def _reading(self, body: bytes) -> Iterator[Any]:
+        try:
+            yield json.loads(zlib.decompressobj().decompress(body, _LARGEST_CHUNK))
+        except _DAMAGE:
+            raise InputError(f"{self.path} is damaged: an entry cannot be read.") from None
 
     def seconds(self) -> float:
-        last = b""
-        for last in self._bodies():  # noqa: B007 - only the last is wanted
-            pass
-        return float(self._entries(last)[-1][0]) if last else 0
+        for last in deque(self._bodies(Bookmark()), maxlen=1):
+            with self._reading(last) as entries:
+                return float(entries[-1][0])
+        return 0
 
-    def __iter__(self) -> Iterator[tuple[float, str, Record | RecordedBoard]]:
-        programs: dict[int, Program] = {}
-        kinds = record_codec.KINDS | {"RecordedBoard": RecordedBoard}
-        try:
-            for body in self._bodies():
-                for seconds, board, kind, fields in self._entries(body):
-                    if kind == "Program":
-                        data = base64.b64decode(fields["file"])
-                        programs[fields["number"]] = elf.parse(one_line(fields["name"]), data)
-                        _forget_oldest(programs)
-                    elif kind in kinds:
-                        record = record_codec.decode(kinds[kind], fields, programs)
-                        yield float(seconds), one_line(board), record
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError, zlib.error):
-            raise InputError(
-                f"{self.path} is damaged: one of its entries cannot be read."
-            ) from None
+    def chunks(self, place: Bookmark) -> Iterator[list[Entry]]:
+        """Moves the bookmark past each chunk that it yields."""
+        for body in self._bodies(place):
+            with self._reading(body) as entries:
+                decoded = list(_decode(entries, place.programs))
+            yield decoded
+
+    def entries(self, names: Sequence[str] = ()) -> Iterator[Entry]:
+        """Of the named boards or groups, or of all."""
+        wanted = Wanted(names)
+        for chunk in self.chunks(Bookmark()):
+            yield from filter(wanted, chunk)
+        wanted.check(self.path)
+
+
+class Wanted:
+    """Which entries are those of the named boards or groups. Notes are everyone's."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = {name.lower() for name in names}
+        self._groups: dict[str, str] = {}
+        self._boards = {""}
+
+    def __call__(self, entry: Entry) -> bool:
+        _, board, record = entry
+        if isinstance(record, BoardAdded):
+            self._groups[board] = record.group
+            if not self._names or self._names & {board.lower(), record.group.lower()}:
+                self._boards.add(board)
+        return board in self._boards
+
+    def check(self, path: Path) -> None:
+        known = {name.lower() for pair in self._groups.items() for name in pair}
+        for name in self._names - known:
+            boards = ", ".join(self._groups) or "notes"
+            raise InputError(f"{path} has no board '{one_line(name)}', only {boards}.")
+
+
+def _decode(entries: Any, programs: dict[int, Program]) -> Iterator[Entry]:
+    for seconds, board, kind, fields in entries:
+        if kind == "Program":
+            data = base64.b64decode(fields["file"])
+            programs[fields["number"]] = elf.parse(one_line(fields["name"]), data)
+            _forget_oldest(programs)
+        elif kind in record_codec.KINDS:
+            yield float(seconds), printable(board), record_codec.decode(kind, fields, programs)

@@ -34,8 +34,15 @@ class Run:
         self._epoch_number = 0
 
     async def start(self, epoch: Epoch) -> None:
+        await self.prepare(epoch)
+        await self.go()
+
+    async def prepare(self, epoch: Epoch) -> None:
         self.target.facts.switchboard.check(self._options.conditions)
         await self.configure(epoch)
+        await self.target.prepare(self.resident)
+
+    async def go(self) -> None:
         await self.target.start(self.resident, self._options, self.identifier)
         self.target.last_run = self.identifier
 

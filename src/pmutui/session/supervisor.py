@@ -12,9 +12,10 @@ from pmutui.session import doctor, exact, fleet
 from pmutui.session.exact import Method, Subject
 from pmutui.session.live import LiveRun, LiveSettings
 from pmutui.session.shell import CTRL_C
+from pmutui.session.start_line import StartLine
 from pmutui.session.target import Target
 from pmutui.state.board import BoardState
-from pmutui.state.records import Measured, Notice, Phase, Record, RunEnded, Status
+from pmutui.state.records import Emit, Measured, Notice, Phase, Record, RunEnded, Status
 
 _HEARTBEAT_SECONDS = 2
 _RETRY_SECONDS = (0.2, 1, 1, 2, 2, 5)
@@ -23,8 +24,12 @@ Job = Callable[[], Awaitable[None]]
 
 
 class Supervisor:
-    def __init__(self, config: BoardConfig, state: BoardState, settings: LiveSettings) -> None:
-        self.board, self.state, self.settings = fleet.board_of(config, state.fold), state, settings
+    def __init__(
+        self, config: BoardConfig, state: BoardState, emit: Emit, settings: LiveSettings
+    ) -> None:
+        self.board, self.state, self.settings = fleet.board_of(config, emit), state, settings
+        self._emit = emit
+        self._line: StartLine | None = None
         self.builds: Builds | None = None
         self._live: LiveRun | None = None
         self._job: Job = self._idle
@@ -35,10 +40,11 @@ class Supervisor:
 
     # Requests. Each returns at once.
 
-    def run(self, builds: Builds) -> None:
+    def run(self, builds: Builds, line: StartLine | None = None) -> None:
         self.builds = builds
-        live = LiveRun(builds, self.settings, self.state.fold)
+        live = LiveRun(builds, self.settings, self._emit, line)
         self._ask(lambda: self._run(live))
+        self._line = line
 
     def stop(self) -> None:
         self._ask(self._stop)
@@ -90,10 +96,15 @@ class Supervisor:
 
     def _ask(self, job: Job, urgent: bool = False) -> None:
         """Only an urgent job breaks into the work of reaching the monitor."""
+        self._leave_line()
         self._job = job
         self._asked.set()
         if self._task and (self._interruptible or urgent):
             self._task.cancel()
+
+    def _leave_line(self) -> None:
+        if self._line:
+            self._line.withdraw(self.state.name)
 
     async def serve(self) -> None:
         try:
@@ -103,8 +114,9 @@ class Supervisor:
                 await asyncio.wait([self._task])
                 if not self._task.cancelled() and (error := self._task.exception()):
                     # A fault of pmutui's own still changes only this board.
+                    self._leave_line()
                     self.board.forget()
-                    self.state.fold(Status(Phase.FAILED, f"Internal error: {error!r}"))
+                    self._emit(Status(Phase.FAILED, f"Internal error: {error!r}"))
                     await self._asked.wait()
         finally:
             if self._task:
@@ -117,8 +129,10 @@ class Supervisor:
         try:
             await job()
         except InputError as error:
-            self.state.fold(Notice(str(error), is_error=True))
+            self._leave_line()
+            self._emit(Notice(str(error), is_error=True))
         except BoardError as error:
+            self._leave_line()
             self._interruptible = True
             await self._recover(error)
             return
@@ -127,7 +141,7 @@ class Supervisor:
 
     async def _recover(self, error: BoardError) -> None:
         self.board.forget()
-        self.state.fold(Status(Phase.FAILED, str(error)))
+        self._emit(Status(Phase.FAILED, str(error)))
         self._failures += 1
         if isinstance(error, OperatingSystemError):
             with contextlib.suppress(BoardError):
@@ -158,7 +172,7 @@ class Supervisor:
             if target and live.resume(target):
                 await live.run.stop()
             else:
-                self.state.fold(RunEnded(reason))
+                self._emit(RunEnded(reason))
         self._live = None
 
     # Jobs. One that a board's failure cuts short is started again.
@@ -166,7 +180,7 @@ class Supervisor:
     async def _idle(self) -> None:
         target = await self._connect()
         await self._end_live_run(target, "was lost; these are its last counts")
-        self.state.fold(Status(Phase.READY))
+        self._emit(Status(Phase.READY))
         while True:
             due = time.monotonic() + _HEARTBEAT_SECONDS
             while time.monotonic() < due:
@@ -190,18 +204,18 @@ class Supervisor:
     async def _examine(self, work: Callable[[Target], Awaitable[Record]]) -> None:
         target = await self._connect()
         await self._end_live_run(target, "was lost")
-        self.state.fold(await work(target))
+        self._emit(await work(target))
 
     async def _diagnose(self) -> None:
         await self._end_live_run(self.board.target, "was lost")
-        self.state.fold(await doctor.diagnose(self.board))
+        self._emit(await doctor.diagnose(self.board))
 
     async def _terminal(self) -> None:
         self._interruptible = True
         await self._end_live_run(self.board.target, "was lost")
         at_uboot = self.board.target is not None
         wire = await self.board.lend_console()
-        self.state.fold(Status(Phase.TERMINAL))
+        self._emit(Status(Phase.TERMINAL))
         if at_uboot:
             await wire.write(CTRL_C)
         while True:
@@ -211,10 +225,10 @@ class Supervisor:
         # Asked for once, so done at most once.
         self._job = self._idle if action != "power_off" else self._rest
         await self._end_live_run(None, "was cut off; these are its last counts")
-        self.state.fold(Status(Phase.CONNECTING, action.replace("_", " ")))
+        self._emit(Status(Phase.CONNECTING, action.replace("_", " ")))
         await self.board.power(action)
 
     async def _rest(self) -> None:
         self._interruptible = True
-        self.state.fold(Status(Phase.OFF))
+        self._emit(Status(Phase.OFF))
         await asyncio.Event().wait()

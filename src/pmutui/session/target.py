@@ -56,6 +56,9 @@ class Target(ABC):
     ) -> Resident:
         """`name` is the program's argv[0]."""
 
+    async def prepare(self, resident: Resident) -> None:  # noqa: B027 - Linux does its own
+        """Whatever must precede each start, and takes time."""
+
     @abstractmethod
     async def start(self, resident: Resident, options: RunOptions, identifier: int) -> None: ...
 

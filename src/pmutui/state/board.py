@@ -1,10 +1,7 @@
 """What the console shows of one board. Everything here is bounded."""
 
-import copy
-import time
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from pmutui.state import records
 from pmutui.state.cache_survey import CacheReading, CacheSweep
@@ -13,57 +10,18 @@ from pmutui.state.measurement import Measurement
 from pmutui.state.outcome import Outcome, known_source
 from pmutui.state.records import Facts, Phase, Record, Status
 from pmutui.state.run import RunState
+from pmutui.state.stream import KEPT_LINES, Entry, Stream
+from pmutui.state.timeline import Timeline
 from pmutui.text import printable
 
 _LISTED_OF_A_BATCH = 32
-KEPT_LINES = 2000
 LONGEST_LINE = 2000
 KEPT_CONSOLE_BYTES = 256 << 10
 
 
-@dataclass
-class Entry:
-    board: str
-    time: float | None
-    text: str
-    is_error: bool = False
-    # Overflows in one function fold into one entry.
-    key: tuple[str, str] | None = None
-    count: int = 1
-
-
-@dataclass(frozen=True)
-class Mark:
-    seconds: float
-    board: str
-    text: str
-    is_note: bool = False
-
-
-class Stream:
-    """Overflows and notable moments of all boards, oldest first."""
-
-    def __init__(self) -> None:
-        self.entries: deque[Entry] = deque(maxlen=KEPT_LINES)
-        self._latest: dict[str, Entry] = {}
-        # For the timeline: what happened when, by the sitting's clock.
-        self.marks: deque[Mark] = deque(maxlen=KEPT_LINES)
-        began = time.monotonic()
-        self.clock: Callable[[], float] = lambda: time.monotonic() - began
-
-    def add(self, entry: Entry) -> None:
-        latest = self._latest.get(entry.board)
-        if latest and (latest.key or latest.text) == (entry.key or entry.text):
-            latest.count += entry.count
-            latest.text, latest.time = entry.text, entry.time
-        else:
-            self.entries.append(entry)
-            self._latest[entry.board] = entry
-
-
 class BoardState:
-    def __init__(self, name: str, source: str, link: str, stream: Stream) -> None:
-        self.name, self.source, self.link = name, source, link
+    def __init__(self, name: str, added: records.BoardAdded, stream: Stream) -> None:
+        self.name, self.source, self.link, self.group = name, added.source, added.link, added.group
         self.status = Status(Phase.CONNECTING)
         self.facts: Facts | None = None
         self.run: RunState | None = None
@@ -77,7 +35,9 @@ class BoardState:
         self.cache_reading: CacheReading | None = None
         self.diagnosis: records.Diagnosis | None = None
         self.cache_sweep: CacheSweep | None = None
-        self.on_change: Callable[[Record], None] = lambda _: None
+        self.timeline = Timeline()
+        # The value that raised each alert that still stands.
+        self.alerts: dict[str, str] = {}
         self._stream = stream
         self._against_linux: Measurement | None = None
 
@@ -91,11 +51,19 @@ class BoardState:
         return self.latest is not None and self.latest is self._against_linux
 
     @property
+    def is_up(self) -> bool:
+        return self.status.phase not in (Phase.FAILED, Phase.OFF)
+
+    @property
     def is_stale(self) -> bool:
         """Whether the run's numbers have stopped coming although it has not ended."""
         return bool(self.run and not self.run.ending and self.status.phase is not Phase.RUNNING)
 
     def fold(self, record: Record) -> None:
+        if self.run and isinstance(record, records.Counted):
+            self.run.fold(record)
+            self.timeline.extend(self._stream.now, self.run)
+            return
         self._log(record)
         if self.run:
             self.run.fold(record)
@@ -127,7 +95,28 @@ class BoardState:
             case records.ConsoleText(data):
                 self.unshown_console += data
                 del self.unshown_console[:-KEPT_CONSOLE_BYTES]
-        self.on_change(record)
+            case records.Alert(threshold, value, is_raised=True):
+                self.alerts[threshold] = value
+            case records.Alert(threshold):
+                self.alerts.pop(threshold, None)
+
+    def summary(self) -> Iterator[Record]:
+        """Records that bring a new state to this one, but for its samples and history."""
+        yield records.BoardAdded(self.source, self.link, self.group)
+        yield from filter(None, (self.facts, self.cache_reading, self.cache_sweep, self.diagnosis))
+        if run := self.run:
+            yield records.RunStarted(run.program, run.conditions, run.space)
+            yield records.EventsChosen(run.selection, run.rotating)
+            yield records.Joined(
+                run.time, run.whole, run.regions, run.overflows, run.overflows_lost
+            )
+            yield records.Output("\n".join(self.output))
+            yield from filter(None, [run.ending])
+        if self.latest and not self.latest.live:
+            results = tuple(filter(None, (self.baseline, self.latest)))
+            yield records.Measured(results, self.is_against_linux)
+        yield from (records.Alert(*alert, is_raised=True) for alert in self.alerts.items())
+        yield self.status
 
     def _show_results(self, results: Sequence[Measurement]) -> None:
         self.latest, self.problem = results[-1], ""
@@ -142,12 +131,6 @@ class BoardState:
     def _add_output(self, text: str) -> None:
         lines = (self.output.pop() + printable(text)).split("\n")
         self.output.extend(line[:LONGEST_LINE] for line in lines)
-
-    def frozen(self) -> "BoardState":
-        """A copy that later records leave alone."""
-        still = copy.copy(self)
-        still.run, still.output = copy.deepcopy(self.run), self.output.copy()
-        return still
 
     def clear_output(self) -> None:
         self.output.clear()
@@ -177,13 +160,12 @@ class BoardState:
                 entry = Entry(self.name, now, f"{self.run.program} {summary}", bool(status))
             case records.Notice(text, is_error):
                 entry = Entry(self.name, now, text, is_error)
-            case records.Note(text):
-                entry = Entry(self.name, now, f"note: {text}")
+            case records.Alert():
+                entry = Entry(self.name, now, record.text, record.is_raised)
             case Status(Phase.FAILED, detail) if record != self.status:
                 entry = Entry(self.name, now, detail, is_error=True)
             case _:
                 return
         self._stream.add(entry)
-        if isinstance(record, records.EventsChosen | records.RunStarted | records.Note):
-            is_note = isinstance(record, records.Note)
-            self._stream.marks.append(Mark(self._stream.clock(), self.name, entry.text, is_note))
+        if isinstance(record, records.EventsChosen | records.RunStarted | records.Alert):
+            self._stream.mark(self.name, entry.text)

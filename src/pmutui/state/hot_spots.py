@@ -1,7 +1,8 @@
 """Where one event's samples fell: in the code, and in the data."""
 
+from array import array
 from collections import Counter, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -16,6 +17,8 @@ _HEAT_PCS = 64
 _BATCHES_PER_COLUMN = 3
 
 Key = TypeVar("Key", bound=Hashable)
+# Addresses, and the samples at each.
+HeatColumn = tuple[Sequence[int], Sequence[int]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class HotSpots:
         self.is_exact = self.has_data = False
         self.by_pc: _Weighed[int] = _Weighed()
         self.structs: dict[str, Struct] = {}
-        self.heat: deque[Counter[int]] = deque(maxlen=HEAT_COLUMNS)
+        self.heat: deque[HeatColumn] = deque(maxlen=HEAT_COLUMNS)
+        self._warming: Counter[int] = Counter()
         self._data: dict[str, _Weighed[str]] = {name: _Weighed() for name in RANKINGS[2:]}
         self._cache = space.cache_of(event)
         self._names: dict[str, dict[int, str]] = {"function": {}, "line": {}}
@@ -67,13 +71,16 @@ class HotSpots:
         self.samples += pcs.total()
         self.events += pcs.total() * batch.period
         self.polled += pcs.total() * batch.polled
-        self._add_heat(pcs)
+        if pcs:
+            self._add_heat(pcs)
 
     def _add_heat(self, pcs: Counter[int]) -> None:
-        if not self._batches % _BATCHES_PER_COLUMN:
-            self.heat.append(Counter())
+        self._warming.update(pcs)
         self._batches += 1
-        self.heat[-1].update(pcs if len(pcs) <= _HEAT_PCS else dict(pcs.most_common(_HEAT_PCS)))
+        if self._batches % _BATCHES_PER_COLUMN == 1:
+            hottest, counts = zip(*self._warming.most_common(_HEAT_PCS), strict=True)
+            self.heat.append((array("Q", hottest), array("Q", counts)))
+            self._warming.clear()
 
     def _add_access(self, access: DataAccess, samples: int, events: int) -> None:
         if field := self.space.field_at(access.pc, access.address):

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pmutui.arm.conditions import Conditions
 from pmutui.arm.metrics import Selection
 from pmutui.state.records import RunEnded
-from pmutui.state.run import RunState, Scope
+from pmutui.state.run import RunRecorder, RunState
+from pmutui.state.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class Measurement:
     def of_live_run(cls, run: RunState) -> "Measurement":
         measurement = cls(run.program, run.selection, live=True)
         measurement.add_repeat([run])
+        return measurement
+
+    @classmethod
+    def of_recorded_run(cls, recorder: RunRecorder) -> "Measurement":
+        measurement = cls.of_live_run(recorder.run)
+        measurement.output, measurement.warnings = recorder.output, list(recorder.notices)
         return measurement
 
     @property
@@ -112,6 +119,7 @@ class Measurement:
                 parts = ["not counted: the run ended before its turn"]
             if any(parts):
                 notes[event.name] = "; ".join(filter(None, parts))
-        for metric in filter(self.selection.is_approximate, self.selection.metrics):
-            notes[metric.name] = "approximate, as one of its events is"
+        for metric in self.selection.metrics:
+            if metric.name in self.selection.approximate:
+                notes[metric.name] = "approximate, as one of its events is"
         return notes

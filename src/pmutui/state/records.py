@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pmutui.arm.architecture import Architecture
 from pmutui.arm.caches import Cache
 from pmutui.arm.conditions import Conditions, Switchboard
-from pmutui.arm.events import Event, Pmu
+from pmutui.arm.events import Pmu
 from pmutui.arm.metrics import Selection
-from pmutui.arm.perf_events import SOFTWARE
 from pmutui.program.accesses import DataAccess
 from pmutui.program.address_space import AddressSpace
 from pmutui.state.cache_survey import CacheReading, CacheSweep
+from pmutui.state.scope import Interval, Scope
 
 if TYPE_CHECKING:
     from pmutui.state.measurement import Measurement
@@ -28,6 +28,13 @@ class Phase(Enum):
     TERMINAL = "at U-Boot"
     OFF = "powered off"
     FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class BoardAdded:
+    source: str
+    link: str
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,9 @@ class Facts:
     switchboard: Switchboard
     cache_origin: str = "registers"
     is_virtual: bool = False
+
+    def __deepcopy__(self, _: object) -> "Facts":
+        return self
 
 
 @dataclass(frozen=True)
@@ -78,31 +88,6 @@ class EventsChosen:
 
 
 @dataclass(frozen=True)
-class Interval:
-    """What one scope gained. `counts` lacks the events that had no counter at the time.
-
-    `cycles` is its length, which under Linux is in nanoseconds. For `missed` of that, the kernel
-    had given the PMU to others.
-    """
-
-    calls: int
-    cycles: int
-    counts: Mapping[str, int]
-    missed: int = 0
-
-    def share(self, event: Event) -> float:
-        """How much of the interval the event was counted for."""
-        return 1 - self.missed / self.cycles if self.missed and event.code not in SOFTWARE else 1
-
-    def estimates(self, selection: Selection) -> Mapping[str, float]:
-        """The counts, scaled up for what was missed."""
-        if not self.missed:
-            return self.counts
-        counted = (e for e in selection.events if e.name in self.counts and self.share(e))
-        return {event.name: self.counts[event.name] / self.share(event) for event in counted}
-
-
-@dataclass(frozen=True)
 class Counted:
     """Times here and below are seconds of the board's clock since the run began."""
 
@@ -111,6 +96,17 @@ class Counted:
     regions: Mapping[str, Interval]
     overflows_lost: int
     overflows: int = 0
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The totals of a run that was under way when a recording began."""
+
+    time: float
+    whole: Scope
+    regions: Mapping[str, Scope]
+    overflows: int
+    overflows_lost: int
 
 
 @dataclass(frozen=True)
@@ -181,8 +177,22 @@ class Note:
     text: str
 
 
+@dataclass(frozen=True)
+class Alert:
+    """A threshold was crossed, one way or the other."""
+
+    threshold: str
+    value: str
+    is_raised: bool
+
+    @property
+    def text(self) -> str:
+        return f"alert {self.threshold}: {'at' if self.is_raised else 'over,'} {self.value}"
+
+
 Record = (
-    Status
+    BoardAdded
+    | Status
     | Facts
     | Notice
     | ConsoleText
@@ -190,6 +200,7 @@ Record = (
     | RunStarted
     | EventsChosen
     | Counted
+    | Joined
     | Samples
     | Output
     | RunEnded
@@ -198,5 +209,6 @@ Record = (
     | CacheSweep
     | Diagnosis
     | Note
+    | Alert
 )
 Emit = Callable[[Record], None]

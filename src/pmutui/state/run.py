@@ -2,14 +2,13 @@
 
 import io
 from collections import deque
-from dataclasses import dataclass, field
 
-from pmutui.arm.metrics import Metric, Selection
+from pmutui.arm.metrics import Selection
 from pmutui.state.hot_spots import HotSpots
 from pmutui.state.records import (
     Counted,
     EventsChosen,
-    Interval,
+    Joined,
     Notice,
     Output,
     Record,
@@ -17,77 +16,12 @@ from pmutui.state.records import (
     RunStarted,
     Samples,
 )
+from pmutui.state.scope import MARK_APPROXIMATE, MARK_SCALED, Scope
 from pmutui.text import byte_size
 
 HISTORY = 120
 INTERVALS_PER_POINT = 5
 LONGEST_OUTPUT = 16 << 20
-
-
-@dataclass
-class Tally:
-    """Cycles measure the share of a run for which an event had a counter."""
-
-    counted: int = 0
-    cycles_counted: int = 0
-    cycles_wanted: int = 0
-    ever_counted: bool = False
-
-    @property
-    def share(self) -> float:
-        return self.cycles_counted / self.cycles_wanted if self.cycles_wanted else 1
-
-    @property
-    def value(self) -> int | None:
-        if not self.ever_counted or not self.share:
-            return None
-        return max(self.counted if self.share == 1 else round(self.counted / self.share), 0)
-
-
-@dataclass
-class Scope:
-    """The whole program, or one region."""
-
-    calls: int = 0
-    cycles: int = 0
-    tallies: dict[str, Tally] = field(default_factory=dict)
-    # Each metric's two sides, summed over the intervals that counted both.
-    ratios: dict[str, dict[str, float | None]] = field(default_factory=dict)
-
-    def add(self, interval: Interval, selection: Selection) -> None:
-        self.calls += interval.calls
-        self.cycles += interval.cycles
-        for event in selection.events:
-            if event.code is None:
-                continue
-            tally = self.tallies.setdefault(event.name, Tally())
-            tally.cycles_wanted += interval.cycles
-            if event.name in interval.counts:
-                tally.counted += interval.counts[event.name]
-                tally.cycles_counted += round(interval.cycles * interval.share(event))
-                tally.ever_counted = True
-        for metric in selection.metrics:
-            sides = {metric.numerator, metric.denominator}
-            if sides <= interval.counts.keys():
-                sums = self.ratios.setdefault(metric.name, {})
-                sums.update({side: (sums.get(side) or 0) + interval.counts[side] for side in sides})
-
-    def value(self, name: str) -> int | None:
-        return self.tallies[name].value if name in self.tallies else None
-
-    def metric(self, metric: Metric) -> float | None:
-        return metric.of(self.ratios.get(metric.name, {}))
-
-    @property
-    def counted(self) -> list[str]:
-        return [name for name, tally in self.tallies.items() if tally.ever_counted]
-
-    def is_scaled(self, name: str) -> bool:
-        return name in self.tallies and self.tallies[name].share < 1
-
-    def is_partial(self, name: str) -> bool:
-        """Whether the event was chosen for only part of the run."""
-        return name in self.tallies and self.tallies[name].cycles_wanted < self.cycles
 
 
 class Trend:
@@ -98,16 +32,22 @@ class Trend:
         self._above: deque[float] = deque(maxlen=INTERVALS_PER_POINT)
         self._below: deque[float] = deque(maxlen=INTERVALS_PER_POINT)
         self._added = 0
+        # The two sides of the last point.
+        self.above = self.below = 0.0
 
-    def add(self, above: float, below: float) -> None:
+    def add(self, above: float, below: float) -> bool:
+        """Whether that made the last point complete."""
         self._above.append(above)
         self._below.append(below)
-        if (total := sum(self._below)) <= 0:
-            return
+        self.above, self.below = max(sum(self._above), 0), sum(self._below)
+        if self.below <= 0:
+            return False
         if self._added % INTERVALS_PER_POINT:
-            self.points.pop()
-        self.points.append(max(sum(self._above), 0) / total)
+            self.points[-1] = self.above / self.below
+        else:
+            self.points.append(self.above / self.below)
         self._added += 1
+        return not self._added % INTERVALS_PER_POINT
 
 
 class RunState:
@@ -120,9 +60,12 @@ class RunState:
         self.regions: dict[str, Scope] = {}
         # Per second for an event, and the value itself for a metric.
         self.history: dict[str, Trend] = {}
+        # The names whose trends gained a complete point from the last interval.
+        self.completed: list[str] = []
         self.time = 0.0
         self.space = started.space
         self.overflows = self.overflows_lost = 0
+        self._overflows_before = 0, 0
         # By event, the most recently sampled last.
         self.sampled: dict[str, HotSpots] = {}
         self.ending: RunEnded | None = None
@@ -140,6 +83,23 @@ class RunState:
             spots.add(record)
         elif isinstance(record, RunEnded):
             self.ending = record
+        elif isinstance(record, Joined):
+            self.time, self.whole, self.regions = record.time, record.whole, dict(record.regions)
+            self._overflows_before = record.overflows, record.overflows_lost
+
+    def current(self, name: str) -> float | None:
+        """A rate or a metric as it now is. Once the run has ended, its total."""
+        if not self.ending:
+            trend = self.history.get(name)
+            return trend.points[-1] if trend and trend.points else None
+        metric = self.selection.metric(name)
+        return self.whole.metric(metric) if metric else self.whole.value(name)
+
+    def marks(self, name: str) -> str:
+        """Those of a rate. Counters that only take turns give true rates, in their turns."""
+        metric = self.selection.metric(name)
+        is_scaled = self.is_multiplexed and not metric and self.whole.is_scaled(name)
+        return MARK_APPROXIMATE * (name in self.selection.approximate) + MARK_SCALED * is_scaled
 
     @property
     def hot_spots(self) -> HotSpots | None:
@@ -147,20 +107,18 @@ class RunState:
 
     def _add(self, record: Counted) -> None:
         seconds, self.time = record.time - self.time, record.time
-        self.overflows, self.overflows_lost = record.overflows, record.overflows_lost
+        self.overflows = record.overflows - self._overflows_before[0]
+        self.overflows_lost = record.overflows_lost - self._overflows_before[1]
         self.whole.add(record.whole, self.selection)
         for name, interval in record.regions.items():
-            self.regions.setdefault(name, Scope()).add(interval, self.selection)
-        if seconds <= 0:
-            return
-        counts = record.whole.estimates(self.selection)
+            region = self.regions.get(name) or self.regions.setdefault(name, Scope())
+            region.add(interval, self.selection)
         self.is_multiplexed |= bool(record.whole.missed)
-        for name, count in counts.items():
-            self.history.setdefault(name, Trend()).add(count, seconds)
-        for metric in self.selection.metrics:
-            above, below = counts.get(metric.numerator), counts.get(metric.denominator)
-            if above is not None and below is not None:
-                self.history.setdefault(metric.name, Trend()).add(metric.scale * above, below)
+        self.completed = []
+        for name, above, below in record.whole.ratios(self.selection, seconds):
+            trend = self.history.get(name) or self.history.setdefault(name, Trend())
+            if trend.add(above, below):
+                self.completed.append(name)
 
 
 class RunRecorder:

@@ -1,25 +1,18 @@
-"""What each command does. The table in `commands` names these methods."""
+"""What the commands that only look do. The table in `commands` names these methods."""
 
+import copy
+import dataclasses
 from collections.abc import Callable
 
 from textual.app import App
 
-from pmutui.errors import InputError, PmutuiError
-from pmutui.session import exact
+from pmutui.errors import InputError
 from pmutui.state.hot_spots import RANKINGS
-from pmutui.state.records import Phase
+from pmutui.ui.arrangement import OWN_ORDERS
 from pmutui.ui.desk import Desk
-from pmutui.ui.dialogs import cache_forms, forms, saving
-from pmutui.ui.dialogs.dialog import Question, Sheet
-from pmutui.ui.dialogs.doctor import DoctorSheet
-from pmutui.ui.dialogs.picker import EventPicker
-from pmutui.ui.views import frame, hot_spots
-
-_DEMO_OFFER = (
-    "There is no lab.yaml here or in your config folder, so there are no boards.\n\n"
-    "Start the demo, on boards that run on this machine?\n\n"
-    "For your own boards, quit and run `pmutui init`."
-)
+from pmutui.ui.dialogs import saving, sitting_forms
+from pmutui.ui.dialogs.dialog import Sheet
+from pmutui.ui.views import hot_spots, rack, timeline
 
 
 class Actions:
@@ -29,47 +22,18 @@ class Actions:
     def _tell(self, text: str) -> None:
         self._app.notify(text, markup=False, timeout=3)
 
-    def offer_demo(self) -> None:
-        def start() -> None:
-            try:
-                self._desk.open_demo()
-            except PmutuiError as error:
-                self._app.exit(return_code=125, message=str(error))
-
-        def answered(_: None) -> None:
-            if not self._desk.supervisors:
-                self._app.exit()
-
-        self._app.push_screen(Question("Welcome to pmutui", _DEMO_OFFER, start), answered)
-
-    def pick_events(self) -> None:
-        self._app.push_screen(EventPicker(self._desk))
-
-    def load(self) -> None:
-        self._app.push_screen(forms.load(self._desk))
-
-    def run(self) -> None:
-        self._desk.run()
-
-    def stop(self) -> None:
-        self._desk.stop()
-
-    def compare(self) -> None:
-        self._app.push_screen(forms.compare(self._desk, lambda: self.show("Compare")))
-
-    def measure(self) -> None:
-        self._app.push_screen(forms.measure(self._desk, lambda: self.show("Compare")))
-
-    def baseline(self) -> None:
-        exact.check_baseline([supervisor.board.config for supervisor in self._desk.supervisors])
-        self._app.push_screen(forms.baseline(self._desk, lambda: self.show("Compare")))
-
     def pin(self) -> None:
-        self._desk.pin()
+        boards = (self._desk.boards[index] for index in self._desk.target_indexes)
+        if not (finished := [board for board in boards if board.latest]):
+            raise InputError("There is no finished run to pin.")
+        for board in finished:
+            board.baseline = board.latest
         self._tell("Pinned. The Compare view sets later runs against it.")
 
     def pin_samples(self) -> None:
-        self._desk.pin_samples()
+        for board in (self._desk.boards[index] for index in self._desk.target_indexes):
+            spots = board.run.hot_spots if board.run else None
+            board.pinned_spots = None if board.pinned_spots else copy.deepcopy(spots)
 
     def save(self, what: str) -> None:
         self._app.push_screen(saving.form(self._desk, what, self._tell))
@@ -86,49 +50,30 @@ class Actions:
         if painter := hot_spots.detail(self._desk):
             self._app.push_screen(Sheet(painter, wide=True))
 
-    def doctor(self) -> None:
-        for supervisor in self._desk.targets:
-            supervisor.diagnose()
-        self._app.push_screen(DoctorSheet(self._desk, self._tell))
+    def chart_next(self) -> None:
+        self._desk.chart.next_name(timeline.names(self._desk))
 
-    def meter(self) -> None:
-        self._app.push_screen(cache_forms.meter(self._desk, lambda: self.show("Caches")))
+    def zoom(self, steps: int) -> None:
+        self._desk.chart.zoom(steps)
 
-    def sweep(self) -> None:
-        self._app.push_screen(cache_forms.sweep(self._desk, lambda: self.show("Caches")))
+    def pan(self, direction: int) -> None:
+        self._desk.chart.pan(direction, self._desk.stream.now)
 
-    def geometry(self) -> None:
-        self._app.push_screen(cache_forms.geometry(self._desk))
+    def turn(self) -> None:
+        self._desk.is_turned = not self._desk.is_turned
 
-    def overflows(self) -> None:
-        self._app.push_screen(forms.overflows(self._desk))
+    def sort(self, distance: int) -> None:
+        now, orders = self._desk.arrangement, [*OWN_ORDERS, *rack.columns(self._desk)]
+        position = orders.index(now.order) if now.order in orders else 0
+        order = orders[(position + distance) % len(orders)]
+        self._desk.arrange(dataclasses.replace(now, order=order, is_reversed=False))
 
-    def conditions(self) -> None:
-        self._app.push_screen(forms.switches(self._desk))
+    def reverse(self) -> None:
+        now = self._desk.arrangement
+        self._desk.arrange(dataclasses.replace(now, is_reversed=not now.is_reversed))
 
-    def watch(self) -> None:
-        self._desk.watch(not self._desk.is_watching)
-
-    def type(self) -> None:
-        self._desk.current.open_terminal()
-
-    def leave(self) -> None:
-        if self._desk.current.state.status.phase is Phase.TERMINAL:
-            self._desk.current.stop()
-            self.show("Counters")
-
-    def power(self, action: str) -> None:
-        able = [supervisor for supervisor in self._desk.targets if supervisor.board.can(action)]
-        if not able:
-            raise InputError(f"The lab file gives {self._desk.target_names} no `{action}` command.")
-
-        def switch() -> None:
-            for supervisor in able:
-                supervisor.power(action)
-
-        verb = action.replace("_", " ").capitalize()
-        names = ", ".join(supervisor.state.name for supervisor in able)
-        self._app.push_screen(Question(verb, f"{verb} {names}?", switch))
+    def filter(self) -> None:
+        self._app.push_screen(sitting_forms.board_filter(self._desk))
 
     def step(self, distance: int) -> None:
         self._desk.step(distance)
@@ -138,9 +83,3 @@ class Actions:
 
     def toggle_exact(self) -> None:
         self._desk.shows_exact = not self._desk.shows_exact
-
-    def freeze(self) -> None:
-        self._desk.freeze(not self._desk.is_frozen)
-
-    def help(self) -> None:
-        self._app.push_screen(Sheet(frame.help_sheet))

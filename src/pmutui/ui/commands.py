@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-VIEWS = ("Counters", "Hot spots", "Caches", "Compare", "Console", "Program")
-_KEY_NAMES = {"[": "left_square_bracket", "]": "right_square_bracket", "?": "question_mark"}
-_KEY_NAMES |= {":": "colon", "Ctrl-]": "ctrl+right_square_bracket", "Enter": "enter"}
+VIEWS = ("Counters", "Hot spots", "Caches", "Compare", "Console", "Program", "Timeline")
+_KEY_NAMES = {"Ctrl-]": "ctrl+right_square_bracket", "Ctrl-R": "ctrl+r", "Enter": "enter"}
+_KEY_NAMES |= {"←": "left", "→": "right", ",": "comma"}
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,18 @@ class Command:
 
 _LIVE = ("Counters", "Program")
 _HOT, _CACHES = ("Hot spots",), ("Caches",)
+_TIME = ("Timeline",)
 
 COMMANDS = (
+    Command("space", "pause", "Pause or play a replay", "pause", VIEWS),
+    Command(".", "on", "Skip 10 s on in a replay, times its speed", "skip", VIEWS, arguments=(10,)),
+    Command(",", "back", "Skip as far back in a replay", "skip", VIEWS, arguments=(-10,)),
+    Command("f", "faster", "Replay faster", "pace", VIEWS, arguments=(1,)),
+    Command("F", "slower", "Replay slower", "pace", arguments=(-1,)),
+    Command("j", "go to", "Go to a moment of a replay", "jump", VIEWS),
     Command("e", "events", "Choose the events to count", "pick_events", _LIVE),
     Command("l", "load", "Load and run a program", "load", _LIVE),
+    Command("L", "browse", "Browse recent programs and files", "browse"),
     Command("r", "run", "Rebuild the program and run it again", "run", _LIVE),
     Command("c", "compare", "Compare two programs", "compare", ("Compare",)),
     Command("m", "measure", "Measure the program with exact runs", "measure", ("Compare",)),
@@ -53,6 +61,15 @@ COMMANDS = (
     Command(
         "x", "save", "Save the samples for another tool", "save", _HOT, "Hot spots", ("samples",)
     ),
+    Command("b", "event", "Chart the next event or metric", "chart_next", _TIME),
+    Command("+", "zoom in", "Zoom the timeline in", "zoom", _TIME, arguments=(1,)),
+    Command("-", "out", "Zoom the timeline out", "zoom", _TIME, arguments=(-1,)),
+    Command("←", "earlier", "Look at earlier times", "pan", _TIME, "Timeline", (-1,)),
+    Command("→", "later", "Look at later times", "pan", (), "Timeline", (1,)),
+    Command("n", "note", "Put a note on the timeline", "note", _TIME),
+    Command(
+        "x", "save", "Save it for Perfetto or as CSV", "save", _TIME, "Timeline", ("timeline",)
+    ),
     Command("k", "meter", "Count the misses of reads over a range", "meter", _CACHES),
     Command("K", "sweep", "Find the caches' geometry by measurement", "sweep", _CACHES),
     Command("g", "geometry", "Change a modelled board's geometry", "geometry", _CACHES),
@@ -62,6 +79,7 @@ COMMANDS = (
     Command("s", "stop", "Stop the program", "stop", (*_LIVE, "Compare")),
     Command("d", "conditions", "Switch caches, prediction and the like", "conditions"),
     Command("w", "watch", "Run again whenever the program's files change", "watch"),
+    Command("T", "together", "Start programs on all boards together, or not", "toggle_together"),
     Command("Enter", "type", "Take over U-Boot's prompt", "type", ("Console",), "Console"),
     Command("Ctrl-]", "leave", "Leave U-Boot and go back to measuring", "leave", (), "Console"),
     Command("D", "doctor", "Check the board, which ends its run", "doctor", ("Console",)),
@@ -75,11 +93,20 @@ COMMANDS = (
     Command(
         "space", "freeze", "Freeze the numbers; boards keep running", "freeze", (*_LIVE, *_HOT)
     ),
+    Command("/", "filter", "Show only some of the boards", "filter", ("Counters",)),
+    Command(
+        ">", "sort", "Sort the boards by the next column", "sort", ("Counters",), arguments=(1,)
+    ),
+    Command("<", "sort", "Sort the boards by the previous column", "sort", arguments=(-1,)),
+    Command("i", "reverse", "Sort again, the other way round", "reverse"),
+    Command("v", "turn", "Turn the table: a row for each board", "turn", ("Counters",)),
+    Command("!", "alert", "Set thresholds that raise an alert", "alerts", ("Counters", *_TIME)),
+    Command("Ctrl-R", "record", "Start or end a recording", "record", ("Counters", *_TIME)),
     *(
         Command(str(number), view, f"Show the {view} view", "show", arguments=(view,))
         for number, view in enumerate(VIEWS, 1)
     ),
     Command(":", "palette", "Search these commands and the themes", "command_palette"),
-    Command("?", "help", "List the keys", "help"),
+    Command("?", "help", "Explain the focused panel, and list the keys", "help"),
     Command("q", "quit", "Quit, and let go of every board", "quit"),
 )

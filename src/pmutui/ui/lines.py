@@ -7,7 +7,25 @@ from typing import Generic, Literal, TypeVar, overload
 
 from rich.cells import cell_len, set_cell_size
 
-Role = Literal["plain", "dim", "strong", "accent", "chosen", "good", "warning", "bad", "graph"]
+Role = Literal[
+    "plain",
+    "dim",
+    "strong",
+    "accent",
+    "chosen",
+    "good",
+    "warning",
+    "bad",
+    "graph",
+    "outlier",
+    "alert",
+    "line-1",
+    "line-2",
+    "line-3",
+    "line-4",
+    "line-5",
+    "line-6",
+]
 Span = tuple[str, Role]
 Line = Sequence[Span]
 Item = TypeVar("Item")
@@ -63,10 +81,11 @@ def fit(line: Line, width: int) -> list[Span]:
     """Exactly so wide."""
     fitted: list[Span] = []
     for text, role in line:
-        if cell_len(text) > width:
+        size = len(text) if text.isascii() else cell_len(text)
+        if size > width:
             return [*fitted, (left(text, width), role)]
         fitted.append((text, role))
-        width -= cell_len(text)
+        width -= size
     return [*fitted, (" " * width, "plain")]
 
 

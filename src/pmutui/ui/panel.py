@@ -25,7 +25,7 @@ class Panel(ScrollView, can_focus=True):
         super().__init__(id=identifier)
         self._painter, self._follows = painter, follows
         self._is_at_end = True
-        # If set, the arrow keys move a cursor instead of scrolling.
+        # If set, the arrow keys move the picture's cursor instead of scrolling.
         self.move: Callable[[int], None] | None = None
         self.picture = Picture()
         self._rows: list[Line] = []
@@ -66,11 +66,10 @@ class Panel(ScrollView, can_focus=True):
         self._show_rows()
 
     def on_key(self, event: events.Key) -> None:
-        if self.move and event.key in _STEPS:
+        if self.move and self.picture.cursor is not None and event.key in _STEPS:
             event.stop()
             event.prevent_default()
             self.move(_STEPS[event.key])
-            self.paint()
 
     def on_resize(self) -> None:
         self.paint()

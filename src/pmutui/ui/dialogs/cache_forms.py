@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pmutui.session import cache_meter
 from pmutui.session.cache_meter import LARGEST_RANGE, MOST_READS
 from pmutui.text import whole_number
-from pmutui.ui.desk import Desk
 from pmutui.ui.dialogs.form import Answers, Field, Form
+from pmutui.ui.live_desk import LiveDesk
 
 _ENDS_THE_RUN = "This ends any program that is running."
 
@@ -15,7 +15,7 @@ def _size(typed: str, least: int = 1) -> int:
     return whole_number(typed, least, LARGEST_RANGE, 1024)
 
 
-def meter(desk: Desk, started: Callable[[], None]) -> Form:
+def meter(desk: LiveDesk, started: Callable[[], None]) -> Form:
     def submit(answers: Answers) -> None:
         size, reads = _size(answers["range"]), whole_number(answers["reads"], 1, MOST_READS)
         stride = _size(answers["stride"]) if answers["stride"] else None
@@ -26,7 +26,7 @@ def meter(desk: Desk, started: Callable[[], None]) -> Form:
     return Form(f"Cache meter · {desk.target_names}", fields, submit, _ENDS_THE_RUN)
 
 
-def sweep(desk: Desk, started: Callable[[], None]) -> Form:
+def sweep(desk: LiveDesk, started: Callable[[], None]) -> Form:
     def submit(answers: Answers) -> None:
         most = _size(answers["largest range"], 64 << 10)
         desk.examine(lambda target: cache_meter.sweep(target, most))
@@ -36,7 +36,7 @@ def sweep(desk: Desk, started: Callable[[], None]) -> Form:
     return Form(f"Cache sweep · {desk.target_names}", fields, submit, _ENDS_THE_RUN)
 
 
-def geometry(desk: Desk) -> Form:
+def geometry(desk: LiveDesk) -> Form:
     return Form(
         f"Modelled geometry · {desk.target_names}",
         [

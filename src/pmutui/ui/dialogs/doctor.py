@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 from pmutui.errors import InputError
 from pmutui.export import bug_report
 from pmutui.session import discovery
-from pmutui.ui.desk import Desk
 from pmutui.ui.dialogs import saving
 from pmutui.ui.dialogs.dialog import Sheet
 from pmutui.ui.dialogs.form import Answers, Field, Form
 from pmutui.ui.lines import Line, Picture, Role, wrapped
+from pmutui.ui.live_desk import LiveDesk
 from pmutui.ui.views import boards
 
 _ROLES: dict[bool | None, Role] = {True: "good", False: "bad", None: "dim"}
@@ -22,7 +22,7 @@ _INDENT = 21
 class DoctorSheet(Sheet):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("x", "save")]
 
-    def __init__(self, desk: Desk, saved: Callable[[str], None]) -> None:
+    def __init__(self, desk: LiveDesk, saved: Callable[[str], None]) -> None:
         super().__init__(self._picture, wide=True)
         self._desk, self._saved = desk, saved
 

@@ -14,6 +14,7 @@ from textual.widgets import Input, Label, Static
 from pmutui.errors import InputError
 from pmutui.text import printable
 from pmutui.ui.dialogs.dialog import Dialog
+from pmutui.ui.dialogs.program_picker import ProgramPicker
 
 Answers = Mapping[str, str]
 
@@ -24,12 +25,14 @@ class Field:
     value: str = ""
     hint: str = ""
     suggester: Suggester | None = None
+    is_program: bool = False
 
 
 class Form(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "app.focus_next"),
         Binding("up", "app.focus_previous"),
+        Binding("ctrl+o", "browse"),
     ]
 
     def __init__(
@@ -47,7 +50,16 @@ class Form(Dialog):
             for field in self._fields
         ]
         note = Static(Content(self._note), id="note")
-        yield self.box(self._heading, "Enter confirms  Esc cancels", [*rows, note])
+        browsing = "Ctrl-O browses  " * any(field.is_program for field in self._fields)
+        yield self.box(self._heading, f"{browsing}Enter confirms  Esc cancels", [*rows, note])
+
+    def action_browse(self) -> None:
+        pairs = zip(self._fields, self.query(Input), strict=True)
+        if entries := [entry for field, entry in pairs if field.is_program]:
+            entry = next((entry for entry in entries if entry.has_focus), entries[0])
+            self.app.push_screen(
+                ProgramPicker(lambda found: setattr(entry, "value", found.program))
+            )
 
     def on_input_submitted(self) -> None:
         typed = zip(self._fields, self.query(Input), strict=True)

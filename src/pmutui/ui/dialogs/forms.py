@@ -12,8 +12,8 @@ from pmutui.program.sources import Compiler, Workload, payloads, split_words
 from pmutui.session.exact import MOST_REPEATS
 from pmutui.session.sampling import HIGHEST_RATE, LONGEST_PERIOD, SampleSettings
 from pmutui.text import real_number, whole_number
-from pmutui.ui.desk import Desk
 from pmutui.ui.dialogs.form import Answers, Field, Form
+from pmutui.ui.live_desk import LiveDesk
 
 _PROGRAM_HINT = "a static ELF, a C file or a payload"
 
@@ -27,8 +27,8 @@ class ProgramSuggester(Suggester):
         return next((name for name in (*files, *payloads()) if name.startswith(value)), None)
 
 
-def _program(label: str, value: str) -> Field:
-    return Field(label, value, _PROGRAM_HINT, ProgramSuggester())
+def _program(label: str, value: str, hint: str = _PROGRAM_HINT) -> Field:
+    return Field(label, value, hint, ProgramSuggester(), is_program=True)
 
 
 def _workload_fields(workload: Workload) -> list[Field]:
@@ -49,16 +49,16 @@ def _workload(answers: Answers, program: str, flags: str = "") -> Workload:
     return Workload(program, words("arguments"), words("input files"), words("functions"), compiler)
 
 
-def load(desk: Desk) -> Form:
+def load(desk: LiveDesk, workload: Workload) -> Form:
     return Form(
         f"Load and run · {desk.target_names}",
-        [_program("program", desk.workload.program), *_workload_fields(desk.workload)],
+        [_program("program", workload.program), *_workload_fields(workload)],
         lambda answers: desk.load(_workload(answers, answers["program"])),
         "\n".join(usage.partition(":")[0] for usage in payloads().values()),
     )
 
 
-def _method_fields(desk: Desk) -> list[Field]:
+def _method_fields(desk: LiveDesk) -> list[Field]:
     method = desk.method
     return [
         Field("repeats", str(method.repeats)),
@@ -67,7 +67,7 @@ def _method_fields(desk: Desk) -> list[Field]:
     ]
 
 
-def _take_method(desk: Desk, answers: Answers) -> None:
+def _take_method(desk: LiveDesk, answers: Answers) -> None:
     desk.method = dataclasses.replace(
         desk.method,
         repeats=whole_number(answers["repeats"], 1, MOST_REPEATS),
@@ -76,7 +76,7 @@ def _take_method(desk: Desk, answers: Answers) -> None:
     )
 
 
-def measure(desk: Desk, started: Callable[[], None]) -> Form:
+def measure(desk: LiveDesk, started: Callable[[], None]) -> Form:
     def submit(answers: Answers) -> None:
         _take_method(desk, answers)
         desk.measure()
@@ -86,7 +86,7 @@ def measure(desk: Desk, started: Callable[[], None]) -> Form:
     return Form(f"Measure · {desk.target_names}", _method_fields(desk), submit, note)
 
 
-def baseline(desk: Desk, started: Callable[[], None]) -> Form:
+def baseline(desk: LiveDesk, started: Callable[[], None]) -> Form:
     def submit(answers: Answers) -> None:
         _take_method(desk, answers)
         desk.baseline()
@@ -96,7 +96,7 @@ def baseline(desk: Desk, started: Callable[[], None]) -> Form:
     return Form("Baseline · all boards", _method_fields(desk), submit, note)
 
 
-def compare(desk: Desk, started: Callable[[], None]) -> Form:
+def compare(desk: LiveDesk, started: Callable[[], None]) -> Form:
     def submit(answers: Answers) -> None:
         _take_method(desk, answers)
         a = _workload(answers, answers["program A"])
@@ -106,7 +106,7 @@ def compare(desk: Desk, started: Callable[[], None]) -> Form:
 
     fields = [
         _program("program A", desk.workload.program),
-        Field("program B", "", "the same as A", ProgramSuggester()),
+        _program("program B", "", "the same as A"),
         *_workload_fields(desk.workload),
         Field("flags of B", "", "the same as A's"),
         Field("switches of B", "", "such as dcache=off"),
@@ -115,7 +115,7 @@ def compare(desk: Desk, started: Callable[[], None]) -> Form:
     return Form(f"Compare · {desk.target_names}", fields, submit)
 
 
-def overflows(desk: Desk) -> Form:
+def overflows(desk: LiveDesk) -> Form:
     def submit(answers: Answers) -> None:
         period = whole_number(answers["period"] or "0", 0, LONGEST_PERIOD)
         rate = whole_number(answers["rate"] or "0", 0, HIGHEST_RATE)
@@ -140,7 +140,7 @@ def overflows(desk: Desk) -> Form:
     return Form(f"Overflows and sampling · {desk.target_names}", fields, submit, note)
 
 
-def switches(desk: Desk) -> Form:
+def switches(desk: LiveDesk) -> Form:
     def submit(answers: Answers) -> None:
         typed = [f"{name}={answers[name]}" for name in conditions.SWITCHES if answers[name]]
         wanted = conditions.parse(",".join(typed))

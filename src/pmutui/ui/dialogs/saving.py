@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pmutui.config import geometry
 from pmutui.errors import InputError
-from pmutui.export import profiles, results
+from pmutui.export import profiles, results, timelines
 from pmutui.state.board import BoardState
 from pmutui.state.comparison import Comparison
 from pmutui.state.outcome import Outcome
@@ -14,7 +14,12 @@ from pmutui.ui.dialogs.form import Answers, Field, Form
 from pmutui.ui.views import boards
 
 
-def _results(states: list[BoardState], format_name: str) -> str:
+def _states(desk: Desk) -> list[BoardState]:
+    return [desk.boards[index] for index in desk.target_indexes]
+
+
+def _results(desk: Desk, format_name: str) -> str:
+    states = _states(desk)
     measured = [state.outcome for state in states if state.latest]
     compared = [
         Outcome(s.name, s.source, s.facts, Comparison(s.baseline, s.latest))
@@ -33,23 +38,30 @@ def _results(states: list[BoardState], format_name: str) -> str:
     return results.stat(measured, format_name)
 
 
-def _samples(states: list[BoardState], format_name: str) -> str:
+def _samples(desk: Desk, format_name: str) -> str:
     sampled = (
-        (Outcome[None](s.name, s.source, s.facts), s.run and s.run.hot_spots) for s in states
+        (Outcome[None](s.name, s.source, s.facts), s.run and s.run.hot_spots) for s in _states(desk)
     )
     return profiles.render([(o.title, spots) for o, spots in sampled if spots], format_name)
 
 
-def _geometry(states: list[BoardState], _: str) -> str:
+def _timeline(desk: Desk, format_name: str) -> str:
+    points = timelines.of_sitting(desk.state, [state.name for state in _states(desk)])
+    return "".join(timelines.render(points, format_name))
+
+
+def _geometry(desk: Desk, _: str) -> str:
+    states = _states(desk)
     if len(states) > 1 or not states[0].facts:
         raise InputError("Geometry is saved from one board that is ready. Press a to act on one.")
     return geometry.dump(states[0].facts.caches, boards.title(states[0]))
 
 
 # How each is written, its formats, and a name for its file.
-_KINDS: dict[str, tuple[Callable[[list[BoardState], str], str], tuple[str, ...], str]] = {
+_KINDS: dict[str, tuple[Callable[[Desk, str], str], tuple[str, ...], str]] = {
     "results": (_results, ("json", *results.FORMATS, *results.PERF_FORMATS), "results.json"),
     "samples": (_samples, profiles.FORMATS, "samples.folded"),
+    "timeline": (_timeline, timelines.FORMATS, "timeline.json"),
     "geometry": (_geometry, ("yaml",), "caches.yaml"),
 }
 
@@ -71,8 +83,7 @@ def form(desk: Desk, what: str, saved: Callable[[str], None]) -> Form:
     def submit(answers: Answers) -> None:
         if answers["format"].lower() not in formats:
             raise InputError(note)
-        states = [desk.boards[index] for index in desk.target_indexes]
-        write_new(answers["file"], render(states, answers["format"].lower()))
+        write_new(answers["file"], render(desk, answers["format"].lower()))
         saved(f"Saved {answers['file']}.")
 
     fields = [Field("file", name), Field("format", formats[0])]

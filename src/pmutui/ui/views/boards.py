@@ -11,7 +11,7 @@ from pmutui.ui.lines import Line, Role, Span, bar, wrapped
 def name(desk: Desk, index: int) -> list[Span]:
     """The arrow marks the selected board where colours cannot."""
     board = desk.boards[index]
-    chosen = index == desk.selected and len(desk.supervisors) > 1
+    chosen = index == desk.selected and len(desk.boards) > 1
     return [(f"▸{board.name}", "chosen")] if chosen else [(board.name, "strong")]
 
 
@@ -22,6 +22,12 @@ def name_and_source(desk: Desk, index: int) -> list[Span]:
 
 def title(board: BoardState) -> str:
     return " · ".join(filter(None, (board.name, SOURCE_LABELS.get(board.source))))
+
+
+def page(desk: Desk, across: int) -> range:
+    """So many boards, with the selected one among them."""
+    first = desk.selected // across * across
+    return range(first, min(first + across, len(desk.boards)))
 
 
 def paging(shown: range, count: int) -> str:
@@ -45,6 +51,8 @@ def status(board: BoardState) -> Line:
         return [(f"✗ {one_line(now.detail)}", "bad")]
     if now.progress is not None:
         return [(f"{bar(now.progress, 6)} {now.progress:.0%} ", "accent"), (now.detail, "dim")]
+    if now.phase is Phase.RUNNING and board.alerts:
+        return [(f"! {' '.join(board.alerts)}", "alert")]
     if now.phase is Phase.RUNNING:
         return [(f"running {now.detail}", "good")]
     if now.phase is Phase.READY and board.problem:

@@ -10,12 +10,14 @@ from pmutui.ui.lines import Line, Picture, Span, bar, fit, side_by_side, table, 
 from pmutui.ui.views import boards, readings
 
 _NARROWEST, _WIDEST = 24, 44
+_SUMMARY_ROWS = 5
 _ACCESSES = {"L1D": "l1d_cache", "L1I": "l1i_cache", "L2": "l2d_cache", "L3": "l3d_cache"}
 
 
 def paint_summary(desk: Desk, width: int, height: int) -> Picture:
     lines: list[Line] = []
-    for index, board in enumerate(desk.boards[: desk.selected + height]):
+    for index in boards.page(desk, max(height // _SUMMARY_ROWS, 1)):
+        board = desk.boards[index]
         rows = table(cache_rows(board.facts.caches)) if board.facts else [boards.status(board)]
         lines += [boards.name_and_source(desk, index), *rows]
     return Picture("Caches", lines)
@@ -24,8 +26,7 @@ def paint_summary(desk: Desk, width: int, height: int) -> Picture:
 def paint(desk: Desk, width: int, height: int) -> Picture:
     count = len(desk.boards)
     across = max(min((width + 1) // (_NARROWEST + 1), count), 1)
-    column, first = min((width + 1) // across - 1, _WIDEST), desk.selected // across * across
-    shown = range(first, min(first + across, count))
+    column, shown = min((width + 1) // across - 1, _WIDEST), boards.page(desk, across)
     lines = side_by_side([_hierarchy(desk, index, column) for index in shown], column, gap=1)
     return Picture("Caches", lines, legend=boards.paging(shown, count))
 
@@ -77,24 +78,22 @@ def _rates(board: BoardState, cache: Cache, width: int) -> list[Line]:
     if board.facts.pmu.resolve(f"{name}_refill").code is None:
         return [[("no such events here", "dim")]]
     metric = f"{cache.name.lower()}_miss_ratio"
-    ratio = readings.read(board, run.selection, metric)
-    if not ratio.history:
+    if (ratio := run.current(metric)) is None:
         return [[("not counted: e, cache", "dim")]]
-    whole = run.whole.metric(next(m for m in run.selection.metrics if m.name == metric))
-    missed = min((whole or 0) if run.ending else ratio.history[-1], 100)
+    missed, marks = min(ratio, 100), readings.MARK_STALE * board.is_stale + run.marks(metric)
     rate = run.history.get(f"{name}_refill")
     misses = (
         f" {short_number(rate.points[-1])}/s" if rate and rate.points and not run.ending else ""
     )
-    hits = f"hit {ratio.marks}{100 - missed:.1f}% ".ljust(12)
+    hits = f"hit {marks}{100 - missed:.1f}% ".ljust(12)
     return [
         [(hits, "strong"), (bar(1 - missed / 100, width - len(hits)), "graph")],
-        [(f"miss {ratio.marks}{missed:.1f}%", "strong"), (misses, "dim")],
+        [(f"miss {marks}{missed:.1f}%", "strong"), (misses, "dim")],
     ]
 
 
 def paint_meter(desk: Desk, width: int, height: int) -> Picture:
-    board = desk.boards[desk.selected]
+    board = desk.board
     rows = cache_words.reading_rows(board.cache_reading) if board.cache_reading else []
     rows += cache_words.sweep_rows(board.cache_sweep) if board.cache_sweep else []
     lines: list[Line] = [line for row in rows for line in wrapped(row, max(width, 64))]

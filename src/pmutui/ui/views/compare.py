@@ -7,6 +7,7 @@ from pmutui.state.comparison import Comparison
 from pmutui.state.records import Phase
 from pmutui.ui.desk import Desk
 from pmutui.ui.lines import Line, Picture, Role, wrapped
+from pmutui.ui.live_desk import LiveDesk
 from pmutui.ui.views import boards
 
 _VERDICTS: dict[str, Role] = {"more": "bad", "less": "good", "same": "plain", "": "dim"}
@@ -32,7 +33,8 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
             found = pairs.get(board.name)
             result = _against_linux(found, width) if found else _result(board, width)
             lines += [*wrapped(board.problem, width, "bad"), *result, ()]
-    return Picture("Compare", lines or wrapped(_HOW, width, "accent"), cursor=cursor)
+    advice = _HOW if isinstance(desk, LiveDesk) else "No run has finished yet."
+    return Picture("Compare", lines or wrapped(advice, width, "accent"), cursor=cursor)
 
 
 def _against_linux(found: Baseline, width: int) -> list[Line]:

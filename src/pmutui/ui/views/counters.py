@@ -17,17 +17,27 @@ _RATE_WIDTH, _TOTAL_WIDTH = 10, 10
 # From this width, a total goes beside its rate instead of under it.
 _ROOMY = 30
 _MOST_REGIONS = 32
+_MOST_COLUMNS = 8
+
+
+def _widths(desk: Desk, names: Sequence[str], width: int) -> tuple[int, int]:
+    """Of the names, and of each board's column."""
+    name_width = max(min(max(map(len, names), default=0), width // 4), 14)
+    return name_width, min((width - name_width) // len(desk.boards) - _GAP, _WIDEST)
+
+
+def is_rack(desk: Desk, width: int) -> bool:
+    if desk.is_turned or len(desk.boards) > _MOST_COLUMNS:
+        return True
+    return _widths(desk, desk.names, width)[1] < _NARROWEST
 
 
 def paint(desk: Desk, width: int, height: int) -> Picture:
-    states = desk.boards
-    selections = [desk.selection(index) for index in range(len(states))]
-    names = readings.row_names(selections)
-    name_width = min(max((len(name) for name in names), default=0), width // 4)
-    name_width = max(name_width, 14)
-    column = min((width - name_width) // max(len(states), 1) - _GAP, _WIDEST)
-    if column < _NARROWEST:
-        return rack.paint(desk, names, width, height)
+    if is_rack(desk, width):
+        return rack.paint(desk, width, height)
+    states, names = desk.boards, desk.names
+    selections = [desk.selection(state) for state in states]
+    name_width, column = _widths(desk, names, width)
 
     def row(title: Span, cells: Sequence[Line]) -> Line:
         spans = [(left(title[0], name_width), title[1])]
@@ -62,10 +72,10 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
         lines.append(row((f"  {name}", "plain"), [_region(s, name, column) for s in states]))
     for reason in dict.fromkeys(r.unsupported for r in seen if len(r.unsupported) > column):
         lines += wrapped(f"unsupported: {reason}", width, "dim")
-    if not any(state.run for state in states) and not desk.workload.program:
-        lines += [(), *wrapped("Press l to load a program, or ? for help.", width, "accent")]
+    if not any(state.run for state in states):
+        lines += [(), *wrapped(desk.program_advice, width, "accent")]
     title = f"Counters · {'rate and total' if has_rates and not desk.shows_exact else 'totals'}"
-    return Picture(title, lines, heading, readings.legend(seen))
+    return Picture(title, lines, heading, readings.legend(reading.marks for reading in seen))
 
 
 def _cell(reading: Reading, width: int, exact: bool) -> Line:

@@ -1,52 +1,117 @@
-"""What surrounds every view: the tabs, the footer and the help."""
+"""What surrounds every view: the tabs, the status line and the footer."""
 
 import itertools
+import time
+from collections.abc import Sequence
 
-from pmutui.ui.commands import COMMANDS, VIEWS
+from pmutui.text import clock, one_line
+from pmutui.ui.arrangement import BY_GROUP
+from pmutui.ui.commands import VIEWS, Command
 from pmutui.ui.desk import Desk
-from pmutui.ui.lines import Line, Picture, Span, spread, width_of, wrapped
-
-_NAME = " pmutui "
-_MARKS = (
-    "Rates are per second of the board's clock. Before a number: ~ a near equivalent was counted; "
-    "* scaled, as it took turns on a counter; ≥ counted only since it was chosen; ? stale, as the "
-    "board stopped answering. Emulated and modelled boards say so beside their names."
-)
+from pmutui.ui.lines import Line, Picture, Span, bar, spread, width_of
+from pmutui.ui.live_desk import LiveDesk
+from pmutui.ui.replay_desk import ReplayDesk
 
 
-def tabs(desk: Desk, view: str, width: int) -> Picture:
-    start: list[Span] = [(_NAME, "accent")]
-    for number, name in enumerate(VIEWS, 1):
-        start.append((f" {number} {name} ", "chosen" if name == view else "dim"))
-    flags = "frozen " * desk.is_frozen + "watching " * desk.is_watching
-    return Picture(lines=[spread(start, [(flags, "warning")], width)])
+def _tabs(view: str, width: int) -> list[Span]:
+    """The name, then each view."""
+    spans: list[Span] = []
+    for name, pad in ((" pmutui ", " "), ("", " "), ("", "")):
+        spans = [(name, "accent")]
+        for number, title in enumerate(VIEWS, 1):
+            spans.append((f"{pad}{number} {title} ", "chosen" if title == view else "dim"))
+        if width_of(spans) <= width:
+            break
+    return spans
 
 
-def tab_at(x: int) -> str | None:
-    ends = itertools.accumulate((len(f" 1 {name} ") for name in VIEWS), initial=len(_NAME))
+def tabs(view: str, width: int) -> Picture:
+    return Picture(lines=[_tabs(view, width)])
+
+
+def tab_at(x: int, width: int) -> str | None:
+    ends = itertools.accumulate(len(text) for text, _ in _tabs("", width))
     return next((view for view, end in zip((None, *VIEWS), ends, strict=True) if x < end), None)
+
+
+def status(desk: Desk, width: int) -> Line:
+    """Empty while there is nothing to say."""
+    parts = _alerts(desk)
+    if isinstance(desk, LiveDesk):
+        parts = _live(desk) + parts
+    if isinstance(desk, ReplayDesk):
+        parts = _replay(desk, width) + parts
+    if desk.arrangement.filter:
+        parts.append((f"filter: {one_line(desk.arrangement.filter)}", "accent"))
+    if desk.arrangement.order != BY_GROUP:
+        parts.append((f"sorted by {desk.arrangement.order}", "dim"))
+    return [span for part in parts for span in ((" ", "plain"), part, (" ", "plain"))]
+
+
+def _alerts(desk: Desk) -> list[Span]:
+    raised: dict[str, list[str]] = {}
+    for board in desk.state.boards.values():
+        for text in board.alerts:
+            raised.setdefault(text, []).append(board.name)
+    parts: list[Span] = [
+        (
+            f" ALERT {text}: {', '.join(names) if len(names) < 4 else f'{len(names)} boards'} ",
+            "alert",
+        )
+        for text, names in raised.items()
+    ]
+    running = [board for board in desk.state.boards.values() if board.run]
+    for threshold in desk.sitting.thresholds if isinstance(desk, LiveDesk) else ():
+        blind = sum(not threshold.name_on(board) for board in running)
+        if blind:
+            parts.append(
+                (f"{threshold.text} is not counted on {blind} of {len(running)}", "warning")
+            )
+        elif threshold.text not in raised:
+            parts.append((f"alert when {threshold.text}", "dim"))
+    return parts
+
+
+def _live(desk: LiveDesk) -> list[Span]:
+    parts: list[Span] = []
+    if (recorder := desk.sitting.recorder) and recorder.failure:
+        parts.append((one_line(recorder.failure), "alert"))
+    elif recorder:
+        parts.append((f"● rec {clock(time.monotonic() - recorder.began)}", "bad"))
+    flags = {"frozen": desk.is_frozen, "watching": desk.is_watching}
+    flags["starting together"] = desk.starts_together
+    return parts + [(name, "warning") for name, is_set in flags.items() if is_set]
+
+
+def _replay(desk: ReplayDesk, width: int) -> list[Span]:
+    player = desk.player
+    doing = "seeking" if player.is_seeking else "paused" if player.is_paused else "playing"
+    doing = "the end" if player.position == player.length else doing
+    parts: list[Span] = [
+        (f"replay {doing:7} ×{player.speed:g}", "warning"),
+        (bar(player.position / (player.length or 1), width // 5), "accent"),
+        (f"{clock(player.position)} of {clock(player.length)}", "plain"),
+    ]
+    remark = player.failure or "cut short" * player.recording.is_cut_short
+    return [*parts, (remark, "bad")] if remark else parts
 
 
 def _hint(key: str, name: str) -> list[Span]:
     return [(f" {key}", "accent"), (f" {name} ", "plain")]
 
 
-def footer(desk: Desk, view: str, is_typing: bool, width: int) -> Picture:
-    if is_typing:
-        keys = [*_hint("Ctrl-]", "leaves"), *_hint("PgUp", "scrolls")]
-        return Picture(lines=[[*keys, (f" other keys go to {desk.current.state.name}", "dim")]])
-    scope = f"→ {desk.target_names} " if desk.supervisors else ""
+def typing_footer(desk: Desk) -> Picture:
+    keys = [*_hint("Ctrl-]", "leaves"), *_hint("PgUp", "scrolls")]
+    return Picture(lines=[[*keys, (f" other keys go to {desk.board.name}", "dim")]])
+
+
+def footer(desk: Desk, view: str, commands: Sequence[Command], width: int) -> Picture:
+    scope = f"→ {desk.target_names} " if desk.boards else ""
     end: Line = [*_hint("?", "help"), *_hint("q", "quit"), (f" {scope}", "strong")]
     start: list[Span] = []
-    for command in COMMANDS:
+    room = width - width_of(end)
+    for command in (command for command in commands if view in command.featured):
         hint = _hint("[ ]" if command.key == "]" else command.key, command.name)
-        if view in command.featured and width_of([*start, *hint, *end]) <= width:
-            start += hint
+        if (size := width_of(hint)) <= room:
+            start, room = start + hint, room - size
     return Picture(lines=[spread(start, end, width)])
-
-
-def help_sheet(width: int, height: int) -> Picture:
-    lines: list[Line] = [
-        [(f"{command.key:>7}  ", "accent"), (command.description, "plain")] for command in COMMANDS
-    ]
-    return Picture("Keys", [*lines, (), *wrapped(_MARKS, width, "dim")], legend="Esc closes")

@@ -22,22 +22,21 @@ def _spots(board: BoardState) -> HotSpots | None:
 
 
 def rows_of_selected(desk: Desk) -> list[Row]:
-    spots = _spots(desk.boards[desk.selected])
+    spots = _spots(desk.board)
     return spots.rows(desk.ranking)[:_MOST_ROWS] if spots else []
 
 
 def paint(desk: Desk, width: int, height: int) -> Picture:
     count = len(desk.boards)
     across = max(min((width + 2) // (_NARROWEST + 2), count), 1)
-    column, first = min((width + 2) // across - 2, _WIDEST), desk.selected // across * across
-    shown = range(first, min(first + across, count))
+    column, shown = min((width + 2) // across - 2, _WIDEST), boards.page(desk, across)
     heading = side_by_side([_heading(desk, index, column) for index in shown], column)
     lines = side_by_side([_ranking(desk, index, column) for index in shown], column)
-    spots = _spots(desk.boards[desk.selected])
+    spots = _spots(desk.board)
     if spots:
         heading += wrapped(sample_words.caveat(spots, desk.ranking), width, "warning")
     elif not lines:
-        lines = wrapped("Press o to choose an event to sample, and how often.", width, "accent")
+        lines = wrapped(desk.sample_advice, width, "accent")
     title = f"Hot spots · by {desk.ranking}"
     return Picture(title, lines, heading, boards.paging(shown, count), cursor=desk.cursor)
 
@@ -89,7 +88,7 @@ def _ranking(desk: Desk, index: int, width: int) -> list[Line]:
 
 
 def paint_heat(desk: Desk, width: int, height: int) -> Picture:
-    board = desk.boards[desk.selected]
+    board = desk.board
     spots, title = _spots(board), f"Address against time · {boards.title(board)}"
     if not spots or not spots.by_pc or not height:
         return Picture(title)
@@ -99,7 +98,7 @@ def paint_heat(desk: Desk, width: int, height: int) -> Picture:
     columns = []
     for heat in list(spots.heat)[-max(width - _LABEL_WIDTH - 1, 1) :]:
         counts: Counter[int] = Counter()
-        for pc, count in heat.items():
+        for pc, count in zip(*heat, strict=True):
             counts[bisect.bisect_right(starts, pc) - 1] += count
         scale = (len(_SHADES) - 1) / max(counts.values(), default=1)
         columns.append(
@@ -115,7 +114,7 @@ def paint_heat(desk: Desk, width: int, height: int) -> Picture:
 
 def detail(desk: Desk) -> Painter | None:
     """For the row under the cursor, if there is more to show of it."""
-    board, rows = desk.boards[desk.selected], rows_of_selected(desk)
+    board, rows = desk.board, rows_of_selected(desk)
     spots = _spots(board)
     if not spots or desk.cursor >= len(rows):
         return None

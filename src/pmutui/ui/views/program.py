@@ -9,14 +9,14 @@ from pmutui.ui.views.readings import Reading
 
 
 def paint_regions(desk: Desk, width: int, height: int) -> Picture:
-    board, selection = desk.boards[desk.selected], desk.selection(desk.selected)
+    board, selection = desk.board, desk.selection(desk.board)
     title = f"Regions · {boards.title(board)}"
     heading = [boards.status(board)]
     if trouble := boards.trouble(board):
         return Picture(title, wrapped(trouble, width, "bad"))
     run = board.run
     if not run:
-        return Picture(title, wrapped("Press l to load a program.", width, "accent"), heading)
+        return Picture(title, wrapped(desk.program_advice, width, "accent"), heading)
     scopes = {"whole program": run.whole, **run.regions}
     lines = wrapped(f"conditions read back: {conditions.describe(run.conditions)}", width, "dim")
     seen: list[Reading] = []
@@ -33,7 +33,7 @@ def paint_regions(desk: Desk, width: int, height: int) -> Picture:
         title,
         [*_tables([["", *scopes], calls, *rows], width), *lines],
         heading,
-        readings.legend(seen),
+        readings.legend(reading.marks for reading in seen),
     )
 
 
@@ -56,7 +56,7 @@ def _tables(columns: list[list[str]], width: int) -> list[Line]:
 
 
 def paint_output(desk: Desk, width: int, height: int) -> Picture:
-    board = desk.boards[desk.selected]
+    board = desk.board
     return Picture(
         f"Output · {board.name}", Lazy(board.output, lambda line: [(line.expandtabs(), "plain")])
     )

@@ -1,60 +1,119 @@
 """The live table turned for many boards: a board to a row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pmutui.export.words import label
+from pmutui.state import outliers
+from pmutui.state.board import BoardState
 from pmutui.state.outcome import SOURCE_LABELS
+from pmutui.text import plural
+from pmutui.ui.arrangement import BY_GROUP, BY_NAME, BY_STATUS
 from pmutui.ui.desk import Desk
-from pmutui.ui.lines import Lazy, Line, Picture, Span, fit, left
+from pmutui.ui.lines import Lazy, Line, Picture, Role, Span, fit, left, wrapped
 from pmutui.ui.views import boards, readings
 
 _STATUS_WIDTH = 16
 _SOURCE_WIDTH = 9
+_CELL_WIDTH, _EXACT_WIDTH = 12, 19
 
 
-def paint(desk: Desk, names: Sequence[str], width: int, height: int) -> Picture:
-    states = desk.boards
+def columns(desk: Desk) -> list[str]:
+    """Events that no board can count go last."""
+    selections = [desk.selection(board) for board in desk.boards]
+    counted = {name for selection in selections for name in selection.available}
+    return sorted(desk.names, key=lambda name: name not in counted)
+
+
+def _fitting(desk: Desk, names: Sequence[str], room: int) -> dict[str, int]:
+    """Widths of the columns that fit. They move along to keep the sorted one in sight."""
+    least = _EXACT_WIDTH if desk.shows_exact else _CELL_WIDTH
+    shown: dict[str, int] = {}
+    for position, name in enumerate(names):
+        shown[name] = max(len(label(name)) + 2, least)
+        while sum(shown.values()) > room and len(shown) > 1:
+            if desk.arrangement.order not in names[position:]:
+                del shown[name]
+                return shown
+            del shown[next(iter(shown))]
+    return shown
+
+
+def _outliers(states: Sequence[BoardState], names: Sequence[str]) -> dict[str, dict[str, str]]:
+    """By column, each outlier's mark."""
+    peers = [
+        (s.name, (outliers.kind(s.outcome, run.program), s.group, not run.ending), run)
+        for s in states
+        if (run := s.run) and not s.is_stale
+    ]
+    found = {
+        name: outliers.find([(board, kind, run.current(name)) for board, kind, run in peers])
+        for name in names
+    }
+    high, low = readings.MARK_HIGH, readings.MARK_LOW
+    return {
+        name: {board: high if value > usual else low for board, (value, usual) in apart.items()}
+        for name, apart in found.items()
+    }
+
+
+def paint(desk: Desk, width: int, height: int) -> Picture:
+    states, names = desk.boards, columns(desk)
     name_width = min(max(len(state.name) for state in states) + 2, 20)
-    room = width - name_width - _SOURCE_WIDTH - _STATUS_WIDTH
-    columns: dict[str, int] = {}
-    for name in _worth_showing(desk, names):
-        wanted = max(len(label(name)) + 1, 18 if desk.shows_exact else 11)
-        if wanted <= room:
-            columns[name], room = wanted, room - wanted
+    name_width = max(name_width, len(BY_NAME) + 2)
+    longest_group = max(len(state.group) for state in states)
+    group_width = longest_group and min(max(longest_group, len(BY_GROUP) + 1), 12) + 1
+    source_width = _SOURCE_WIDTH * any(state.source in SOURCE_LABELS for state in states)
+    shown = _fitting(desk, names, width - name_width - group_width - source_width - _STATUS_WIDTH)
+    marks = _outliers(states, list(shown))
 
     def row(index: int) -> Line:
-        state, selection = states[index], desk.selection(index)
+        state = states[index]
         spans = fit(boards.name(desk, index), name_width)
-        spans.append((left(SOURCE_LABELS.get(state.source, ""), _SOURCE_WIDTH), "warning"))
+        spans.append((left(state.group, group_width), "dim"))
+        spans.append((left(SOURCE_LABELS.get(state.source, ""), source_width), "warning"))
         spans += fit(boards.status(state), _STATUS_WIDTH)
-        return spans + [
-            _cell(readings.read(state, selection, name), size, desk.shows_exact)
-            for name, size in columns.items()
-        ]
+        return spans + _cells(desk, state, shown, marks)
 
-    titles = "".join(label(name).rjust(size) for name, size in columns.items())
-    heading: Line = [(" " * (name_width + _SOURCE_WIDTH + _STATUS_WIDTH) + titles, "dim")]
-    troubles = boards.troubles(desk, width, most=2)[: height // 4]
-    hidden = len(names) - len(columns)
+    def title(name: str) -> str:
+        is_sorted = name == desk.arrangement.order
+        return label(name) + "↓↑"[desk.arrangement.is_reversed] * is_sorted
+
+    titles = left(title(BY_NAME), name_width) + left(title(BY_GROUP), group_width)
+    titles += " " * source_width + left(title(BY_STATUS), _STATUS_WIDTH)
+    titles += "".join(title(name).rjust(size) for name, size in shown.items())
+    advice = "" if any(state.run for state in states) else desk.program_advice
+    remarks = [*boards.troubles(desk, width, most=2), *wrapped(advice, width, "accent")]
+    used = [mark for column in marks.values() for mark in column.values()]
+    used += [readings.MARK_STALE for state in states if state.is_stale]
+    used += [state.run.marks(name) for state in states[:height] if state.run for name in shown]
+    hidden = len(names) - len(shown)
+    more = f"{hidden} more: < >" if hidden else ""
     return Picture(
-        f"Counters · {len(states)} boards",
+        f"Counters · {plural(len(states), 'board')}",
         Lazy(range(len(states)), row),
-        [*troubles, heading],
-        f"{hidden} more in Program" if hidden else "",
+        [*remarks[: height // 4], [(titles, "dim")]],
+        "  ".join(filter(None, (readings.legend(used), more))),
         cursor=desk.selected,
     )
 
 
-def _worth_showing(desk: Desk, names: Sequence[str]) -> list[str]:
-    """Events that no board can count go last."""
-    selections = [desk.selection(index) for index in range(len(desk.boards))]
-    counted = {e.name for selection in selections for e in selection.events if e.code is not None}
-    counted |= {metric.name for selection in selections for metric in selection.metrics}
-    return sorted(names, key=lambda name: name not in counted)
-
-
-def _cell(reading: readings.Reading, width: int, exact: bool) -> Span:
-    if not reading.total:
-        return (("n/a" if reading.unsupported else "–").rjust(width), "dim")
-    text = reading.exact if exact else reading.now or reading.total
-    return (text.rjust(width), "dim" if readings.MARK_STALE in reading.marks else "plain")
+def _cells(
+    desk: Desk, state: BoardState, widths: Mapping[str, int], marks: Mapping[str, Mapping[str, str]]
+) -> list[Span]:
+    """Neighbours in one style are joined, as painting costs by the span."""
+    spans: list[Span] = []
+    for name, width in widths.items():
+        text = "" if desk.shows_exact else readings.rate(state, name)
+        role: Role = "dim" if state.is_stale else "plain"
+        if not text:
+            reading = readings.read(state, desk.selection(state), name)
+            text = reading.exact if desk.shows_exact else reading.total
+            if not text:
+                text, role = "n/a" if reading.unsupported else "–", "dim"
+        if mark := marks[name].get(state.name):
+            text, role = mark + text, "outlier"
+        if spans and spans[-1][1] == role:
+            spans[-1] = spans[-1][0] + text.rjust(width), role
+        else:
+            spans.append((text.rjust(width), role))
+    return spans

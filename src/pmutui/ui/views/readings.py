@@ -4,17 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pmutui.arm.metrics import Selection
-from pmutui.export.words import MARK_APPROXIMATE, MARK_SCALED, number
+from pmutui.export.words import number
 from pmutui.state.board import BoardState
-from pmutui.state.run import Scope
+from pmutui.state.scope import MARK_APPROXIMATE, MARK_SCALED, Scope
 from pmutui.text import short_number
 
-MARK_PARTIAL, MARK_STALE = "≥", "?"
+MARK_PARTIAL, MARK_STALE, MARK_HIGH, MARK_LOW = "≥", "?", "▲", "▼"
 _MEANINGS = {
     MARK_APPROXIMATE: "approximate",
     MARK_SCALED: "scaled",
     MARK_PARTIAL: "since it was chosen",
     MARK_STALE: "stale",
+    MARK_HIGH: "high outlier",
+    MARK_LOW: "low outlier",
 }
 
 
@@ -34,7 +36,7 @@ def read(board: BoardState, selection: Selection, name: str, scope: Scope | None
     run, event = board.run, selection.event(name)
     if event and event.code is None:
         return Reading(unsupported=event.note)
-    metric = next((metric for metric in selection.metrics if metric.name == name), None)
+    metric = selection.metric(name)
     if not run or not (event or metric):
         return Reading()
     trend = None if scope else run.history.get(name)
@@ -44,28 +46,25 @@ def read(board: BoardState, selection: Selection, name: str, scope: Scope | None
     if value is None:
         return Reading()
     stale = MARK_STALE * board.is_stale
-    live = bool(history) and not run.ending
+    now, marks = rate(board, name) if history else "", stale + run.marks(name)
     if metric:
-        now = stale + number(selection, name, history[-1]) if live else ""
         total = stale + number(selection, name, value)
-        marks = stale + MARK_APPROXIMATE * selection.is_approximate(metric)
         return Reading(now, total, total, marks, history)
-    assert event
-    near = stale + MARK_APPROXIMATE * event.approximate
-    marks = near + MARK_SCALED * scope.is_scaled(name) + MARK_PARTIAL * scope.is_partial(name)
-    near += MARK_SCALED * (run.is_multiplexed and MARK_SCALED in marks)
-    now = f"{near}{short_number(history[-1])}/s" if live else ""
+    marks = marks.replace(MARK_SCALED, "")
+    marks += MARK_SCALED * scope.is_scaled(name) + MARK_PARTIAL * scope.is_partial(name)
     return Reading(now, marks + short_number(value), f"{marks}{value:,}", marks, history)
 
 
-def legend(readings: Iterable[Reading]) -> str:
-    used = {mark for reading in readings for mark in reading.marks}
+def rate(board: BoardState, name: str) -> str:
+    """Or a metric's present value. Empty unless a run is under way."""
+    if not (run := board.run) or run.ending or (value := run.current(name)) is None:
+        return ""
+    stale = MARK_STALE * board.is_stale
+    if run.selection.metric(name):
+        return stale + number(run.selection, name, value)
+    return f"{stale}{run.marks(name)}{short_number(value)}/s"
+
+
+def legend(marks: Iterable[str]) -> str:
+    used = set("".join(marks))
     return "  ".join(f"{mark} {meaning}" for mark, meaning in _MEANINGS.items() if mark in used)
-
-
-def row_names(selections: Iterable[Selection]) -> list[str]:
-    """Events, then metrics, of all boards."""
-    distinct = {id(selection): selection for selection in selections}.values()
-    events = [event.name for selection in distinct for event in selection.events]
-    metrics = [metric.name for selection in distinct for metric in selection.metrics]
-    return list(dict.fromkeys(events + metrics))

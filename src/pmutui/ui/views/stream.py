@@ -1,13 +1,13 @@
 """Overflow interrupts and notable moments of all boards."""
 
-from pmutui.state.board import Entry
+from pmutui.state.stream import Entry
 from pmutui.text import one_line
 from pmutui.ui.desk import Desk
 from pmutui.ui.lines import Lazy, Line, Picture, Role, left, spread
 
 
 def paint(desk: Desk, width: int, height: int) -> Picture:
-    name_width = min(max((len(board.name) for board in desk.boards), default=0), 16)
+    name_width = min(max(len(name) for name in ("record", *desk.state.boards)), 16)
 
     def line(entry: Entry) -> Line:
         time = "" if entry.time is None else f"{entry.time:.2f}"
@@ -21,5 +21,5 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
 
     overflows = sum(board.run.overflows for board in desk.boards if board.run)
     lost = sum(board.run.overflows_lost for board in desk.boards if board.run)
-    legend = f"{overflows:,} overflows, {lost:,} lost" if overflows or lost else "o sets a period"
-    return Picture("Overflows and interrupts", Lazy(desk.entries, line), legend=legend)
+    legend = f"{overflows:,} overflows, {lost:,} lost" if overflows or lost else ""
+    return Picture("Overflows and interrupts", Lazy(desk.stream.entries, line), legend=legend)

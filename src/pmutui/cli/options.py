@@ -1,0 +1,163 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Callable, Sequence
+
+from pmutui import text
+from pmutui.errors import InputError
+
+Parser = argparse.ArgumentParser
+
+
+def checked(parse: Callable[[str], float]) -> Callable[[str], float]:
+    def convert(typed: str) -> float:
+        try:
+            return parse(typed)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def whole_number(least: int, most: int, thousand: int = 1000) -> Callable[[str], float]:
+    return checked(lambda typed: text.whole_number(typed, least, most, thousand))
+
+
+positive = checked(text.real_number)
+percent = checked(lambda typed: text.real_number(typed, allow_zero=True))
+
+
+def boards(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--lab", metavar="FILE", help="default: lab.yaml here, then in your config folder")
+    add(
+        "-b",
+        "--board",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a board or group of the lab, or an emulated profile; repeatable (default: all)",
+    )
+    add("--console", metavar="CONSOLE", help="one board with no lab file and no profile")
+    geometry(parser)
+
+
+def geometry(parser: Parser) -> None:
+    parser.add_argument(
+        "--geometry",
+        action="append",
+        default=[],
+        metavar="CACHES",
+        help="for modelled boards: a saved file, a core's name, or changes such as l1d=64K:4:64",
+    )
+
+
+def json(parser: Parser) -> None:
+    parser.add_argument(
+        "--json",
+        action="store_const",
+        const="json",
+        dest="format",
+        default="text",
+        help="one JSON document on standard output",
+    )
+
+
+def workload(parser: Parser) -> None:
+    add = parser.add_argument_group("what is run and counted").add_argument
+    add(
+        "-e",
+        "--events",
+        action="append",
+        help="events, metrics or sets (cache, branch, tlb, stalls), separated by commas",
+    )
+    add("--events-file", metavar="FILE", help="your own sets and metrics (default: events.yaml)")
+    add(
+        "--function",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="also count this function from entry to return; repeatable",
+    )
+    add(
+        "--file",
+        action="append",
+        default=[],
+        metavar="[NAME=]PATH",
+        help="an input file that the program may read; repeatable",
+    )
+    add("--cc", metavar="COMMAND", help="your compiler; {triple} becomes each board's GNU triple")
+    add("--cflags", metavar="FLAGS", help="flags for compiling a source file (default: -O2)")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="SWITCH=on|off",
+        help="icache, dcache, branch-prediction, prefetch, fp, unaligned or hit-under-miss",
+    )
+    add("--cold", action="store_true", help="empty the caches and TLBs before each run")
+    add("--watch", action="store_true", help="rebuild and rerun whenever the program changes")
+
+
+def sampling(parser: Parser) -> None:
+    group = parser.add_argument_group("sampling")
+    either = group.add_mutually_exclusive_group().add_argument
+    either(
+        "-c",
+        "--period",
+        type=whole_number(0, 1 << 31),
+        help="take an overflow interrupt after every so many events, such as 100M",
+    )
+    either(
+        "-F",
+        "--rate",
+        type=whole_number(1, 100_000),
+        default=0,
+        help="tune the period to so many samples a second",
+    )
+    either("--exact", action="store_true", help="on a modelled board, attribute every event")
+    add = group.add_argument
+    add("--jitter", action="store_true", help="vary the period, so that it cannot beat with a loop")
+    add("--no-data", action="store_true", help="leave out the registers that give data addresses")
+
+
+def period(parser: Parser) -> None:
+    sampling(parser)
+    parser.add_argument(
+        "--overflow-event",
+        default="cycles",
+        metavar="EVENT",
+        help="what to sample (default: cycles)",
+    )
+
+
+def method(parser: Parser, repeats: int, warmups: int) -> None:
+    add = parser.add_argument_group("method").add_argument
+    count = whole_number(1, 100_000)
+    add("-r", "--repeat", type=count, default=repeats, metavar="N", help=f"default: {repeats}")
+    add(
+        "--warmup",
+        type=whole_number(0, 1000),
+        default=warmups,
+        metavar="N",
+        help=f"runs that are made first and not counted (default: {warmups})",
+    )
+    add("--timeout", type=positive, metavar="SECONDS", help="stop a run that lasts longer")
+    add("--raw", action="store_true", help="leave the overhead of markers in regions")
+
+
+def formats(parser: Parser, known: Sequence[str]) -> None:
+    json(parser)
+    parser.add_argument("--format", type=str.lower, choices=known, default="text")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the results here")
+
+
+def sitting(parser: Parser) -> None:
+    add = parser.add_argument_group("the sitting").add_argument
+    add("--record", metavar="FILE", help="record it, for `pmutui replay`")
+    add("--note", action="append", default=[], metavar="TEXT", help="a note at its start")
+    add("--alert", action="append", default=[], metavar="THRESHOLD", help="such as 'ipc<0.5'")
+    add("--together", action="store_true", help="start the program on all boards together")
+    add("--headless", action="store_true", help="no screen: run until the programs end, or Ctrl-C")
+    add("--timeout", type=positive, metavar="SECONDS", help="with --headless, end after so long")
+    json(parser)

@@ -1,0 +1,112 @@
+"""The counts of a whole program or of one region: what an interval gained, and the totals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pmutui.arm.events import Event
+from pmutui.arm.metrics import Metric, Selection
+from pmutui.arm.perf_events import SOFTWARE
+
+MARK_APPROXIMATE, MARK_SCALED = "~", "*"
+
+
+@dataclass(frozen=True)
+class Interval:
+    """What one scope gained. `counts` lacks the events that had no counter at the time.
+
+    `cycles` is its length, which under Linux is in nanoseconds. For `missed` of that, the kernel
+    had given the PMU to others.
+    """
+
+    calls: int
+    cycles: int
+    counts: Mapping[str, int]
+    missed: int = 0
+
+    def share(self, event: Event) -> float:
+        """How much of the interval the event was counted for."""
+        return 1 - self.missed / self.cycles if self.missed and event.code not in SOFTWARE else 1
+
+    def ratios(self, selection: Selection, seconds: float) -> list[tuple[str, float, float]]:
+        """Each rate and metric, with its two sides. Counts are scaled up for what was missed."""
+        if seconds <= 0:
+            return []
+        counts: Mapping[str, float] = self.counts
+        if self.missed:
+            counted = (e for e in selection.events if e.name in counts and self.share(e))
+            counts = {event.name: counts[event.name] / self.share(event) for event in counted}
+        return [(name, count, seconds) for name, count in counts.items()] + [
+            (metric.name, metric.scale * counts[metric.numerator], counts[metric.denominator])
+            for metric in selection.metrics
+            if metric.numerator in counts and metric.denominator in counts
+        ]
+
+
+@dataclass
+class Tally:
+    """Cycles measure the share of a run for which an event had a counter."""
+
+    counted: int = 0
+    cycles_counted: int = 0
+    cycles_wanted: int = 0
+    ever_counted: bool = False
+
+    @property
+    def share(self) -> float:
+        return self.cycles_counted / self.cycles_wanted if self.cycles_wanted else 1
+
+    @property
+    def value(self) -> int | None:
+        if not self.ever_counted or not self.share:
+            return None
+        return max(self.counted if self.share == 1 else round(self.counted / self.share), 0)
+
+
+@dataclass
+class Scope:
+    """The whole program, or one region."""
+
+    calls: int = 0
+    cycles: int = 0
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    # Each metric's two sides, summed over the intervals that counted both.
+    ratios: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def add(self, interval: Interval, selection: Selection) -> None:
+        self.calls += interval.calls
+        self.cycles += interval.cycles
+        counts, cycles = interval.counts, interval.cycles
+        for event in selection.countable:
+            tally = self.tallies.get(event.name) or self.tallies.setdefault(event.name, Tally())
+            tally.cycles_wanted += cycles
+            if event.name in counts:
+                tally.counted += counts[event.name]
+                tally.cycles_counted += (
+                    round(cycles * interval.share(event)) if interval.missed else cycles
+                )
+                tally.ever_counted = True
+        for metric in selection.metrics:
+            above, below = metric.numerator, metric.denominator
+            if above in counts and below in counts:
+                sums = self.ratios.get(metric.name) or {above: 0, below: 0}
+                self.ratios[metric.name] = {
+                    above: sums.get(above, 0) + counts[above],
+                    below: sums.get(below, 0) + counts[below],
+                }
+
+    def value(self, name: str) -> int | None:
+        return self.tallies[name].value if name in self.tallies else None
+
+    def metric(self, metric: Metric) -> float | None:
+        return metric.of(self.ratios.get(metric.name, {}))
+
+    @property
+    def counted(self) -> list[str]:
+        return [name for name, tally in self.tallies.items() if tally.ever_counted]
+
+    def is_scaled(self, name: str) -> bool:
+        return name in self.tallies and self.tallies[name].share < 1
+
+    def is_partial(self, name: str) -> bool:
+        """Whether the event was chosen for only part of the run."""
+        return name in self.tallies and self.tallies[name].cycles_wanted < self.cycles

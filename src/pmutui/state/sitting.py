@@ -1,0 +1,28 @@
+"""All that is known of a sitting, whether it is live or comes from a recording."""
+
+import copy
+
+from pmutui.state.board import BoardState
+from pmutui.state.records import BoardAdded, Note, Record
+from pmutui.state.stream import Entry, Stream
+
+
+class SittingState:
+    def __init__(self) -> None:
+        self.boards: dict[str, BoardState] = {}
+        self.stream = Stream()
+
+    def fold(self, board: str, record: Record) -> None:
+        if isinstance(record, Note):
+            self.stream.add(Entry("note", None, record.text))
+            self.stream.mark("", record.text)
+        elif isinstance(record, BoardAdded):
+            self.boards.setdefault(board, BoardState(board, record, self.stream))
+        elif board in self.boards:
+            self.boards[board].fold(record)
+
+    def frozen(self) -> "SittingState":
+        """A copy that later records leave alone."""
+        still = copy.deepcopy(self)
+        still.stream.fixed_time = self.stream.now
+        return still

@@ -1,0 +1,70 @@
+"""One board's rates and metrics over a whole sitting, in a fixed amount of memory."""
+
+from array import array
+from collections.abc import Iterator
+
+from pmutui.state.run import RunState
+
+# Seconds to a bucket at each level. The older a moment, the coarser the levels that still hold it.
+_STEPS = (0.5, 4, 32, 256)
+_BUCKETS = 360
+LONGEST_SECONDS = _STEPS[-1] * _BUCKETS
+_RETIRED_SERIES = 8
+
+
+class _Ring:
+    def __init__(self, step: float) -> None:
+        self.step, self.last = step, 0
+        self.above, self.below = array("f", [0]) * _BUCKETS, array("f", [0]) * _BUCKETS
+
+    def add(self, seconds: float, above: float, below: float) -> None:
+        bucket = int(seconds / self.step)
+        for passed in range(max(self.last, bucket - _BUCKETS) + 1, bucket + 1):
+            self.above[passed % _BUCKETS] = self.below[passed % _BUCKETS] = 0
+        self.last = max(bucket, self.last)
+        self.above[bucket % _BUCKETS] += above
+        self.below[bucket % _BUCKETS] += below
+
+    @property
+    def first(self) -> int:
+        return max(self.last - _BUCKETS + 1, 0)
+
+
+class Series:
+    def __init__(self) -> None:
+        self.marks = self.unit = ""
+        self._rings = [_Ring(step) for step in _STEPS]
+
+    def add(self, seconds: float, above: float, below: float) -> None:
+        for ring in self._rings:
+            ring.add(seconds, above, below)
+
+    def _ring(self, start: float) -> _Ring:
+        holding = (ring for ring in self._rings if ring.first * ring.step <= max(start, 0))
+        return next(holding, self._rings[-1])
+
+    def step(self, start: float) -> float:
+        return self._ring(start).step
+
+    def points(self, start: float, end: float) -> Iterator[tuple[float, float]]:
+        """Times and values, as finely as the start is still known."""
+        ring = self._ring(start)
+        first = max(int(start / ring.step), ring.first)
+        for bucket in range(first, min(int(end / ring.step), ring.last) + 1):
+            if below := ring.below[bucket % _BUCKETS]:
+                yield bucket * ring.step, ring.above[bucket % _BUCKETS] / below
+
+
+class Timeline(dict[str, Series]):
+    def extend(self, seconds: float, run: RunState) -> None:
+        for name in run.completed:
+            if name not in self:
+                retired = [other for other in self if other not in run.history]
+                for other in retired[:-_RETIRED_SERIES]:
+                    del self[other]
+                self[name] = Series()
+                metric = run.selection.metric(name)
+                self[name].unit = metric.unit if metric else "/s"
+            series, trend = self[name], run.history[name]
+            series.marks = run.marks(name) or series.marks
+            series.add(seconds, trend.above, trend.below)

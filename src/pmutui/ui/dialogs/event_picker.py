@@ -1,0 +1,92 @@
+"""The event picker. Each choice takes effect at once, while programs keep running."""
+
+from pmutui.arm import events
+from pmutui.arm.metrics import MOST_EVENTS, plan_groups
+from pmutui.ui import preferences
+from pmutui.ui.dialogs.picker import Choice, Picker, matching
+from pmutui.ui.live_desk import LiveDesk
+
+_MOST_RECENT = 3
+
+
+class EventPicker(Picker):
+    def __init__(self, desk: LiveDesk) -> None:
+        keys, hint = (
+            "Enter adds or removes  Esc closes",
+            "type to search, or a raw code such as r11",
+        )
+        super().__init__(f"Events · {desk.target_names}", keys, hint)
+        self._desk, self._vocabulary = desk, desk.current.settings.vocabulary
+        self._pmus = {s.state.facts.pmu: None for s in desk.targets if s.state.facts}
+        self._before = desk.current.settings.events
+        earlier = [c for c in preferences.event_choices(self._vocabulary) if c != self._before]
+        recent = {f"recent {n}": names for n, names in enumerate(earlier[:_MOST_RECENT], 1)}
+        self._sets = {**recent, **self._vocabulary.sets}
+        self._choices = self._all_choices()
+
+    def on_unmount(self) -> None:
+        if (chosen := self._desk.current.settings.events) != self._before:
+            preferences.remember_events(chosen)
+
+    @property
+    def _chosen(self) -> list[str]:
+        planned = [event.name for event in self._desk.planned(self._desk.current).events]
+        return planned or self._vocabulary.expand(self._desk.current.settings.events)
+
+    def _event(self, name: str, meaning: str) -> Choice:
+        found = [pmu.resolve(name) for pmu in self._pmus]
+        notes = dict.fromkeys(event.note for event in found if event.note)
+        usable = not found or any(event.code is not None for event in found)
+        return Choice(name, "; ".join([*notes, meaning] if meaning else notes), usable)
+
+    def _all_choices(self) -> list[Choice]:
+        meanings = dict.fromkeys(self._chosen, "")
+        for pmu in self._pmus:
+            meanings |= {event.name: meaning for _, event, meaning in pmu.catalogue()}
+        meanings |= {name: "perf's name" for name in events.ALIASES if not meanings.get(name)}
+        listed = [self._event(name, meaning) for name, meaning in meanings.items()]
+        sets = [
+            Choice(name, f"a set, in place of the choice: {', '.join(members)}")
+            for name, members in self._sets.items()
+        ]
+        metrics = [
+            Choice(name, f"a metric: {metric.numerator} over {metric.denominator}")
+            for name, metric in self._vocabulary.metrics.items()
+        ]
+        count = len(self._chosen)
+        rest = sorted(listed[count:], key=lambda choice: not choice.is_usable)
+        return [*listed[:count], *sets, *rest, *metrics]
+
+    def found(self, query: str) -> list[Choice]:
+        shown, query = matching(self._choices, query), query.lower()
+        if events.is_known(query) and all(choice.name.lower() != query for choice in shown):
+            return [self._event(query, "as typed"), *shown]
+        return shown
+
+    def _members(self, choice: Choice) -> list[str]:
+        return self._vocabulary.expand(self._sets.get(choice.name, [choice.name]))
+
+    def mark(self, choice: Choice) -> str:
+        return "●" if set(self._members(choice)) <= set(self._chosen) else "○"
+
+    def choose(self, choice: Choice) -> None:
+        chosen, members = self._chosen, self._members(choice)
+        if choice.name in self._sets:
+            chosen = members
+        elif set(members) <= set(chosen):
+            chosen.remove(members[-1])
+        else:
+            chosen += [member for member in members if member not in chosen]
+        if 0 < len(chosen) <= MOST_EVENTS:
+            self._desk.change(events=tuple(chosen))
+        self._search.select_all()
+
+    def summary(self) -> str:
+        parts: dict[str, None] = {}
+        for supervisor in self._desk.targets:
+            if facts := supervisor.state.facts:
+                groups = plan_groups(self._desk.planned(supervisor), facts.pmu)
+                used = len({code for group in groups for code in group})
+                turns = ", taking turns" if len(groups) > 1 else ""
+                parts[f"{facts.pmu.core.short_name} {used} of {facts.pmu.counters}{turns}"] = None
+        return f"Counters in use, beside cycles: {' · '.join(parts) or 'no board is ready yet'}"

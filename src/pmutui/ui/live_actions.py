@@ -1,0 +1,124 @@
+"""What the commands that need live boards do."""
+
+from pmutui.errors import InputError, PmutuiError
+from pmutui.program.sources import Workload
+from pmutui.session import exact
+from pmutui.state.records import Phase
+from pmutui.ui.actions import Actions
+from pmutui.ui.dialogs import cache_forms, forms, sitting_forms
+from pmutui.ui.dialogs.dialog import Question
+from pmutui.ui.dialogs.doctor import DoctorSheet
+from pmutui.ui.dialogs.event_picker import EventPicker
+from pmutui.ui.dialogs.program_picker import ProgramPicker
+from pmutui.ui.live_desk import LiveDesk
+
+_DEMO_OFFER = (
+    "There is no lab.yaml here or in your config folder, so there are no boards.\n\n"
+    "Start the demo, on boards that run on this machine?\n\n"
+    "For your own boards, quit and run `pmutui init`."
+)
+
+
+class LiveActions(Actions):
+    _desk: LiveDesk
+
+    def offer_demo(self) -> None:
+        def start() -> None:
+            try:
+                self._desk.open_demo()
+            except PmutuiError as error:
+                self._app.exit(return_code=125, message=str(error))
+
+        def answered(_: None) -> None:
+            if not self._desk.supervisors:
+                self._app.exit()
+
+        self._app.push_screen(Question("Welcome to pmutui", _DEMO_OFFER, start), answered)
+
+    def pick_events(self) -> None:
+        self._app.push_screen(EventPicker(self._desk))
+
+    def load(self, workload: Workload | None = None) -> None:
+        self._app.push_screen(forms.load(self._desk, workload or self._desk.workload))
+
+    def browse(self) -> None:
+        self._app.push_screen(ProgramPicker(self.load))
+
+    def toggle_together(self) -> None:
+        self._desk.starts_together = not self._desk.starts_together
+
+    def run(self) -> None:
+        self._desk.run()
+
+    def stop(self) -> None:
+        self._desk.stop()
+
+    def compare(self) -> None:
+        self._app.push_screen(forms.compare(self._desk, lambda: self.show("Compare")))
+
+    def measure(self) -> None:
+        self._app.push_screen(forms.measure(self._desk, lambda: self.show("Compare")))
+
+    def baseline(self) -> None:
+        exact.check_baseline([supervisor.board.config for supervisor in self._desk.supervisors])
+        self._app.push_screen(forms.baseline(self._desk, lambda: self.show("Compare")))
+
+    def doctor(self) -> None:
+        for supervisor in self._desk.targets:
+            supervisor.diagnose()
+        self._app.push_screen(DoctorSheet(self._desk, self._tell))
+
+    def meter(self) -> None:
+        self._app.push_screen(cache_forms.meter(self._desk, lambda: self.show("Caches")))
+
+    def sweep(self) -> None:
+        self._app.push_screen(cache_forms.sweep(self._desk, lambda: self.show("Caches")))
+
+    def geometry(self) -> None:
+        self._app.push_screen(cache_forms.geometry(self._desk))
+
+    def overflows(self) -> None:
+        self._app.push_screen(forms.overflows(self._desk))
+
+    def conditions(self) -> None:
+        self._app.push_screen(forms.switches(self._desk))
+
+    def watch(self) -> None:
+        self._desk.watch(not self._desk.is_watching)
+
+    def type(self) -> None:
+        self._desk.current.open_terminal()
+
+    def leave(self) -> None:
+        if self._desk.current.state.status.phase is Phase.TERMINAL:
+            self._desk.current.stop()
+            self.show("Counters")
+
+    def power(self, action: str) -> None:
+        able = [supervisor for supervisor in self._desk.targets if supervisor.board.can(action)]
+        if not able:
+            raise InputError(f"The lab file gives {self._desk.target_names} no `{action}` command.")
+
+        def switch() -> None:
+            for supervisor in able:
+                supervisor.power(action)
+
+        verb = action.replace("_", " ").capitalize()
+        names = ", ".join(supervisor.state.name for supervisor in able)
+        self._app.push_screen(Question(verb, f"{verb} {names}?", switch))
+
+    def freeze(self) -> None:
+        self._desk.freeze(not self._desk.is_frozen)
+
+    def record(self) -> None:
+        if recorder := self._desk.sitting.recorder:
+            self._desk.sitting.stop_recording()
+            self._tell(recorder.failure or f"Recorded. `pmutui replay {recorder.path}` opens it.")
+        else:
+            self._app.push_screen(sitting_forms.record(self._desk.sitting))
+
+    def note(self) -> None:
+        self._app.push_screen(sitting_forms.note(self._desk.sitting))
+
+    def alerts(self) -> None:
+        self._app.push_screen(sitting_forms.alerts(self._desk.sitting))

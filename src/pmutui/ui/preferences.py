@@ -1,0 +1,81 @@
+"""What the console remembers between sittings. Losing it must never stop one."""
+
+import contextlib
+import dataclasses
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from pmutui import locations
+from pmutui.arm.metrics import Vocabulary
+from pmutui.errors import InputError
+from pmutui.program.sources import Compiler, Workload
+
+_MOST_RECENT = 8
+
+
+def _path() -> Path:
+    return locations.state_folder() / "console.json"
+
+
+def _read() -> dict[str, Any]:
+    try:
+        return dict(json.loads(_path().read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}
+
+
+def _write(key: str, value: object) -> None:
+    draft = _path().with_suffix(f".{os.getpid()}")
+    with contextlib.suppress(OSError):
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(json.dumps(_read() | {key: value}, indent=2))
+        draft.replace(_path())
+
+
+def _recent(key: str) -> list[Any]:
+    found = _read().get(key)
+    return found if isinstance(found, list) else []
+
+
+def _push(key: str, value: object) -> None:
+    stored = json.loads(json.dumps(value))
+    _write(key, [stored, *(old for old in _recent(key) if old != stored)][:_MOST_RECENT])
+
+
+def theme() -> str:
+    return str(_read().get("theme", ""))
+
+
+def remember_theme(name: str) -> None:
+    _write("theme", name)
+
+
+def event_choices(vocabulary: Vocabulary) -> list[tuple[str, ...]]:
+    """The latest first, without those that name a metric or set which is gone."""
+    choices = []
+    for typed in _recent("events"):
+        with contextlib.suppress(InputError):
+            choices.append(vocabulary.parse(str(typed)))
+    return choices
+
+
+def remember_events(names: tuple[str, ...]) -> None:
+    _push("events", ",".join(names))
+
+
+def programs() -> list[Workload]:
+    found = []
+    for fields in _recent("programs"):
+        with contextlib.suppress(LookupError, TypeError):
+            words = (tuple(map(str, fields[key])) for key in ("arguments", "files", "functions"))
+            arguments, files, functions = words
+            compiler = Compiler(**fields["compiler"])
+            found.append(Workload(str(fields["program"]), arguments, files, functions, compiler))
+    return found
+
+
+def remember_program(workload: Workload) -> None:
+    program = workload.program if workload.is_payload else str(workload.path.absolute())
+    _push("programs", dataclasses.asdict(workload) | {"program": program})
