@@ -30,6 +30,8 @@ long counting_open_event(uint32_t event, long pid, long leader, uint32_t period)
         .sample_type = PERF_SAMPLE_IP,
         .read_format =
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        /* So that samples never take turns, and get the cycle counter's own interrupt. */
+        .pinned = period != 0,
         .exclude_kernel = 1,
         .exclude_hv = 1,
     };

@@ -19,30 +19,38 @@
 
 static bool started;
 static uint64_t last_tick;
+static uint32_t dither;
 
 static uint64_t next_tick(void)
 {
     uint32_t idle_ms = link_is_polled() ? IDLE_POLL_MS : IDLE_TICK_MS;
-    return last_tick + clock_ticks(program_active() ? program_tick_ms() : idle_ms);
+    uint64_t length = clock_ticks(program_active() ? program_tick_ms() : idle_ms);
+    /* A tick that takes samples varies, so that it cannot beat with the program's loops. */
+    if (program_active() && sampler_needs_polling())
+        length = length * (512 + (dither >> 22)) >> 10;
+    return last_tick + length;
 }
 
 static void serve_interrupts(void)
 {
     for (uint32_t irq; (irq = irq_claim()) != IRQ_NONE; irq_finish()) {
-        if (irq == sampler_irq())
+        if (irq == sampler_irq()) {
             program_check_counters();
-        else if (irq == boot.config.timer_irq)
+            sampler_acknowledge();
+        } else if (irq == boot.config.timer_irq) {
             timer_stop();
-        else if (irq == boot.config.uart_irq)
+        } else if (irq == boot.config.uart_irq) {
             link_serve();
-        else
+        } else {
             irq_disable(irq);
+        }
     }
     if (timer_now() >= next_tick()) {
         watchdog_feed();
         program_check_counters();
         link_serve();
         last_tick = timer_now();
+        dither = dither * 1664525 + 1013904223;
     }
     while (link_expects_more(program_active()) && !commands_leaving())
         link_serve();

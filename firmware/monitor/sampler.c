@@ -24,13 +24,14 @@ static uint8_t batch[BATCH + LONGEST_SAMPLE];
 static uintptr_t previous_registers[SAMPLED_REGISTERS];
 static uint32_t irq, acknowledgement, sampled_type;
 static uint64_t journalled, lost;
-static bool is_lossless, keeps_phase, batch_is_polled;
+static bool is_lossless, keeps_phase, batch_is_polled, irq_has_come;
 
 void sampler_route(const struct route *command)
 {
     static uintptr_t page;
     irq_disable(irq);
     irq_enable(irq = command->irq, true);
+    irq_has_come = hot.is_plain = false;
     acknowledgement = command->acknowledgement;
     acknowledge = 0;
     if (command->acknowledge_address) {
@@ -58,7 +59,7 @@ void sampler_choose(const struct configure *command, uint32_t event_type)
     hot.step = period + trap_cost;
     hot.last_reading = &last_readings[hot.counter];
     hot.limit = batch + BATCH;
-    hot.is_plain = period && !jitter && !with_registers && !acknowledge;
+    hot.is_plain = false;
 }
 
 static void start_batch(void)
@@ -144,12 +145,25 @@ void sampler_note_trap(void)
         wind_back(&hot, pmu_read(hot.counter), trap_cost);
 }
 
+/* Another's interrupt can find an overflow long after it, so the first must be seen to come alone.
+ * The PMU's own line may have fallen as the counters stopped. The others stay up until served. */
+static bool interrupt_works(void)
+{
+    if (irq_has_come || !irq)
+        return irq_has_come;
+    uint32_t pending = irq_claim();
+    irq_finish();
+    return pending == irq || pending == IRQ_NONE;
+}
+
 __attribute__((noinline)) static bool take_any(const struct context *context)
 {
-    if (!take(context)) {
+    if (!interrupt_works() || !take(context)) {
         sampler_note_trap();
         return false;
     }
+    irq_has_come = true;
+    hot.is_plain = !jitter && !with_registers && !acknowledge;
     totals[TALLY_TRAPS]++;
     return !sampler_is_full();
 }
@@ -177,6 +191,11 @@ void sampler_poll(const struct context *context)
         sampler_flush();
         batch_is_polled = false;
     }
+    sampler_acknowledge();
+}
+
+void sampler_acknowledge(void)
+{
     pmu_clear_overflows();
     if (acknowledge)
         DEVICE32(acknowledge) = acknowledgement;

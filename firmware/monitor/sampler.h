@@ -19,6 +19,9 @@ void sampler_note_trap(void);
 /* Takes an overflow whose interrupt has not come. Its PC is late, and is marked so. */
 void sampler_poll(const struct context *context);
 
+/* Makes the PMU's line fall. A cross-trigger holds it high even when no program runs. */
+void sampler_acknowledge(void);
+
 /* Journals the batch, or counts it as lost if the host is too far behind. */
 void sampler_flush(void);
 bool sampler_is_full(void);

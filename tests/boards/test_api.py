@@ -15,10 +15,10 @@ def test_the_public_names_only_ever_gain():
 
 
 async def test_stat_and_compare():
-    short, long = loop("aarch64", 1000), loop("aarch64", 1500)
+    short, long = loop("aarch64", 2000), loop("aarch64", 3000)
     async with connect("model-a53") as board:
         result = await board.stat(short, events="instructions,l1d_tlb_refill")
-        assert result.counts == {"instructions": 1000} and "l1d_tlb_refill" in result.notes
+        assert result.counts == {"instructions": 2000} and "l1d_tlb_refill" in result.notes
         assert (result.exit_status, result.label) == (0, "modelled")
 
         marked = await board.stat(
@@ -30,7 +30,7 @@ async def test_stat_and_compare():
         ) == (5, 500)
 
         change = (await board.compare(short, long, repeat=2))["instructions"]
-        assert (change.a, change.b, change.percent, change.verdict) == (1000, 1500, 50, "more")
+        assert (change.a, change.b, change.percent, change.verdict) == (2000, 3000, 50, "more")
         with pytest.raises(InputError, match="no region 'sort'"):
             await board.compare(short, long, region="sort", repeat=1)
         with pytest.raises(InputError, match="Did you mean"):
@@ -51,7 +51,7 @@ async def test_live_runs_end_by_themselves_or_by_leaving():
 
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(board.stat(Program("phases", [0])), 0.5)
-        assert (await board.stat(loop("aarch64", 1000))).counts["instructions"] == 1000
+        assert (await board.stat(loop("aarch64", 2000))).counts["instructions"] == 2000
 
 
 async def test_an_unknown_board_is_named():

@@ -80,7 +80,7 @@ async def test_arguments_and_files_arrive_unchanged(both_widths, width):
 @pytest.mark.parametrize("flags", [(), ("-static-pie",)])
 async def test_samples_fall_seventy_to_thirty(linux, flags):
     program = without_libc("split.c", "aarch64", "-DROUNDS=400", *flags)
-    run, _ = await sample(linux, program, period=80_021)
+    run, _ = await sample(linux, program, period=71_993)
     assert shares(run)["seventy"] == pytest.approx(70, abs=3) and not run.overflows_lost
 
 

@@ -39,7 +39,7 @@ async def test_instructions_equal_qemus_even_in_thumb(targets, ours, theirs):
 
 async def test_traps_are_taken_out_where_the_pmu_cannot_filter(modelled):
     quiet = await instructions(modelled, "matmul", 64, 8)
-    run, _ = await sample(modelled, "matmul", 64, 8, period=20_000)
+    run, _ = await sample(modelled, "matmul", 64, 8, events=("ipc",), period=20_000)
     assert run.overflows > 100 and run.whole.value("instructions") == quiet
 
 

@@ -27,7 +27,7 @@ async def test_a_miss_hunt_the_meter_and_the_doctor():
         await console.press("3")
         await console.shows("L1D 32 KiB", "hit ", "modelled")
         await console.press("2", "o")
-        await console.fill("101", "l1d_cache_refill")
+        await console.fill("5003", "l1d_cache_refill")
         await console.shows("samples, 0 lost", "time →")
         await console.press("enter")
         await console.shows("kernels.c", "ldr")

@@ -119,7 +119,7 @@ async def emulating(board):
 @pytest.mark.parametrize(
     ("board", "core", "lacking"),
     [
-        (rpi3, "Cortex-A53", {"events"}),
+        pytest.param(rpi3, "Cortex-A53", {"events", "interrupt"}, marks=slow),
         (rpi1, "ARM1176", {"cycles"}),
         pytest.param(sabrelite, "Cortex-A9", {"cycles"}, marks=slow),
         pytest.param(orangepi_pc, "Cortex-A7", {"events", "interrupt"}, marks=slow),

@@ -1,4 +1,4 @@
-/* Three ways to miss the cache, each beside data that does not. The argument picks one. */
+/* Three ways to miss the cache, each beside data that does not. Arguments: which, and rounds. */
 #include "payload.h"
 
 #define COUNT 16384
@@ -56,7 +56,7 @@ int main(void)
     int sum = 0;
     for (unsigned i = 0; which == 1 && i + 1 < COUNT; i++)
         items[i * 4099 % COUNT].next = &items[(i + 1) * 4099 % COUNT];
-    for (int round = 0; round < 12; round++)
+    for (unsigned long round = 0, rounds = argument(2, 12); round < rounds; round++)
         sum += which == 0 ? sum_masses() : which == 1 ? walk_list(items) : sum_columns();
     return sum;
 }

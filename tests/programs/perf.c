@@ -75,12 +75,12 @@ static void print_sampling(long instructions, long period)
     printf("%ld %lld\n", sampled - plain, ring->data_head / (2 * sizeof(uint64_t)));
 }
 
-/* Two groups that each want every counter of the CPU, so that the kernel rotates all comers. */
+/* One group wants every counter, and takes turns with a small one that leaves room for others. */
 static void crowd(void)
 {
     for (int group = 0; group < 2; group++) {
         int leader = open_event(INSTRUCTIONS, 0, -1, -1, 0);
-        for (int member = 1; member < COUNTERS; member++)
+        for (int member = 1; !group && member < COUNTERS; member++)
             open_event(INSTRUCTIONS, 0, -1, leader, 0);
     }
     puts("crowded");

@@ -37,7 +37,7 @@ class Console:
             await self.press("down")
         await self.press("enter")
 
-    async def shows(self, *words, seconds=60):
+    async def shows(self, *words, seconds=25):
         try:
             await until(lambda: all(word in self.text for word in words), seconds)
         except AssertionError:

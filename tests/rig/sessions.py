@@ -73,10 +73,12 @@ async def start_live(target, program, *arguments, **settings):
     return live, log, recorder
 
 
-async def sample(target, program, *arguments, **sampling):
+async def sample(target, program, *arguments, events=("default",), **sampling):
     """Runs to the end, and returns the run and all of its records."""
     settings = SampleSettings(**{"lossless": True} | sampling)
-    live, log, recorder = await start_live(target, program, *arguments, sampling=settings)
+    live, log, recorder = await start_live(
+        target, program, *arguments, events=events, sampling=settings
+    )
     await live.follow()
     return recorder.run, log
 

@@ -152,7 +152,7 @@ class BareBoard(Board):
             await self._setup.run(monitor, self.config.profile)
             if failure := self._setup.failure:
                 self.emit(Notice(f"the profile's set-up stopped: {failure}"))
-            elif failure := self._setup.cti_failure:
+            if failure := self._setup.cti_failure:
                 self.emit(Notice(f"the CTI is left alone, so samples are by timer: {failure}"))
             self.facts = await read_facts(monitor, identity, self.config)
         self.target = BareTarget(monitor, identity, self.facts, self.config, self._setup)

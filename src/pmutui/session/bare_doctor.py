@@ -175,7 +175,7 @@ class BareDoctor:
                 f"overflows arrive as {'FIQ' if profile.pmu_fiq else 'IRQ'} {profile.pmu_irq}",
             )
         lines = (await self._force_overflow())[1]
-        if profile.irq_controller is IrqController.BCM2836:
+        if profile.irq_controller is IrqController.BCM2836 and profile.pmu_irq != _BCM2836_PMU:
             lines = {_BCM2836_PMU}
         if others := sorted(lines - {profile.pmu_irq}):
             self.corrections["pmu_irq"] = others[0]

@@ -159,16 +159,17 @@ class Decoder:
         unit = 1 if self.resident.program.architecture is Architecture.X86_64 else 2
         taken = samples.decode(entry.data, identity.word_size, sampling.skid is not None, unit)
         accesses: tuple[DataAccess | None, ...] = ()
-        if sampling.skid and entry.polled:
+        # QEMU notices another counter's overflow only when it is next read.
+        is_cycles = sampling.code == self.target.facts.pmu.cycles_code
+        is_late = bool(entry.polled) or (self.target.config.source == "qemu" and not is_cycles)
+        if sampling.skid and is_late:
             accesses = (None,) * len(taken)
         elif sampling.skid:
             finder = self.resident.space.access_finder(sampling.event, sampling.skid)
             accesses = tuple(map(finder.find, taken))
         pcs = tuple(sample.pc for sample in taken)
         time = entry.ticks / identity.timer_hz
-        return records.Samples(
-            time, sampling.event, sampling.period, pcs, accesses, bool(entry.polled)
-        )
+        return records.Samples(time, sampling.event, sampling.period, pcs, accesses, is_late)
 
     def _region(self, entry: messages.RegionRecord) -> Iterator[Record]:
         assert self._epoch

@@ -97,8 +97,10 @@ class Measurement:
             values[event.name] = scope.value(event.name)
             if scope.is_scaled(event.name) and (self.live or event.name in scope.counted):
                 self.shares.setdefault(event.name, scope.tallies[event.name].share)
+                share = self.shares[event.name]
+                scaled = f"scaled: it had a counter for {share:.0%} of the run"
                 self.remarks[event.name] = (
-                    f"scaled: it had a counter for {self.shares[event.name]:.0%} of the run"
+                    scaled if share else "not counted: it never had a counter"
                 )
         values |= {metric.name: scope.metric(metric) for metric in self.selection.metrics}
         return {name: value for name, value in values.items() if value is not None}

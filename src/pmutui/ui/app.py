@@ -66,7 +66,7 @@ class PmutuiApp(App[None]):
         kind = LiveActions if isinstance(desk, LiveDesk) else ReplayActions
         self._actions = kind(self, desk, self.show)
         self._commands = [
-            c for c in COMMANDS if c.action in _OWN_ACTIONS or hasattr(kind, c.action)
+            c for c in COMMANDS if c.action in _OWN_ACTIONS or hasattr(self._actions, c.action)
         ]
         self._terminal = Terminal(desk)
         self._panels: dict[str, list[Panel]] = {}

@@ -98,7 +98,7 @@ def _times(start: float, end: float, width: int) -> str:
     parts = 3 if width < 90 else 6
     texts = (clock(start + (end - start) * part / parts) for part in range(parts))
     early = "".join(left(text, width // parts) for text in texts)
-    return left(early, width - len(clock(end))) + clock(end)
+    return early.ljust(width)[: -len(clock(end))] + clock(end)
 
 
 def _within(desk: Desk, start: float, end: float) -> list[Mark]:

@@ -1,0 +1,48 @@
+"""Makes a recording with every kind of record in it, for tests/samples. Usage: FILE"""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from pmutui.config import lab
+from pmutui.program.sources import Workload
+from pmutui.session import cache_meter
+from pmutui.session.live import LiveSettings
+from pmutui.session.sampling import SampleSettings
+from pmutui.session.sitting import Sitting
+from pmutui.state import thresholds
+from pmutui.state.records import ConsoleText, Notice, Resent
+from pmutui.ui.live_desk import LiveDesk
+from rig.tools import until, without_libc
+
+
+async def main(path):
+    # The ELF goes into the recording, so it must not name the folder that it was built in.
+    program = without_libc("layouts.c", "aarch64", f"-ffile-prefix-map={Path.cwd()}=.")
+    settings = LiveSettings(sampling=SampleSettings("l1d_cache_refill", 20_011))
+    desk = LiveDesk(Sitting(settings), Workload(program, ("0", "1")))
+    desk.open(lab.choose(None, ["model-a53"]))
+    board, supervisor = desk.board, desk.current
+    await until(lambda: board.latest)
+    supervisor.diagnose()
+    await until(lambda: board.diagnosis)
+    desk.examine(lambda target: cache_meter.read(target, 1 << 20, 1000, None))
+    await until(lambda: board.cache_reading)
+    desk.examine(lambda target: cache_meter.sweep(target, 64 << 10))
+    await until(lambda: board.cache_sweep)
+    desk.compare(desk.workload, desk.workload, {})
+    await until(lambda: board.baseline)
+    desk.sitting.start_recording(path)
+    desk.sitting.set_thresholds(thresholds.parse("ipc<1", settings.vocabulary))
+    desk.load(Workload(program, ("0", "1000000")))
+    await asyncio.sleep(2)
+    desk.sitting.note("a note")
+    for record in (ConsoleText(b"text\r\n"), Resent(), Notice("a notice")):
+        supervisor.board.emit(record)
+    await asyncio.sleep(2)
+    desk.stop()
+    await until(lambda: board.run.ending)
+    await desk.close()
+
+
+asyncio.run(main(Path(sys.argv[1])))
