@@ -1,5 +1,6 @@
 """Small text helpers that the console and the command line share."""
 
+import bisect
 import difflib
 import math
 import re
@@ -11,6 +12,7 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|[78])")
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_ROUNDS_UP_TO_A_THOUSAND = [0.99995 * 1000**power for power in range(1, 6)]
 
 
 def printable(text: str) -> str:
@@ -39,9 +41,8 @@ def byte_size(size: int) -> str:
 
 def short_number(value: float) -> str:
     """Four significant digits and an SI prefix."""
-    for prefix, scale in (("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
-        if value >= scale * 0.99995:
-            return f"{value / scale:#.4g} {prefix}"
+    if power := bisect.bisect_right(_ROUNDS_UP_TO_A_THOUSAND, value):
+        return f"{value / 1000**power:#.4g} {' kMGTP'[power]}"
     return f"{value:.0f}" if value == int(value) else f"{value:.3g}"
 
 

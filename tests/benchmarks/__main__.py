@@ -16,6 +16,8 @@ async def main():
     modules = [importlib.import_module(f"benchmarks.{name}") for name in sys.argv[1:] or known]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.environ["XDG_STATE_HOME"] = os.environ["XDG_CONFIG_HOME"] = folder
+        # Users have their bytecode cached.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         for module in modules:
             print(module.__doc__)
             async for figure in module.run():

@@ -56,7 +56,7 @@ async def key_delays(pty):
         key, row = ("]", press % 10 + 2) if press % 20 < 10 else ("[", 10 - press % 10)
         start, before = len(pty.raw), cpu_seconds(pty.process.pid)
         pty.type(key)
-        delays.append(1000 * (await cpu_until(pty, f"▸board{row} ".encode(), start) - before))
+        delays.append(1000 * (await cpu_until(pty, f"▸board{row}\x1b".encode(), start) - before))
     return statistics.quantiles(delays, n=20)[-1]
 
 

@@ -39,8 +39,8 @@ async def event_changes():
             # The pilot's own key presses wait for the process to fall idle.
             console.app.post_message(Key("enter", None))
             await until(lambda: all("sw_incr" in board.run.history for board in boards))
-            painted = console.app._painted_at
-            await until(lambda painted=painted: console.app._painted_at > painted)
+            painted = console.app._pacer.painted_at
+            await until(lambda painted=painted: console.app._pacer.painted_at > painted)
             yield time.monotonic() - began
             await console.press("enter")
             await until(lambda: not any("sw_incr" in board.run.history for board in boards))

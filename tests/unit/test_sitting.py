@@ -84,5 +84,5 @@ def test_bad_thresholds(typed, words):
     ],
 )
 def test_outliers_are_far_from_their_like_and_beyond_the_spread(values, expected):
-    boards = [(str(index), "like", value) for index, value in enumerate(values)]
-    assert list(outliers.find([*boards, ("other", "unlike", 1e9)])) == expected
+    boards = {str(index): value for index, value in enumerate(values)}
+    assert list(outliers.find(boards | {"uncounted": None})) == expected

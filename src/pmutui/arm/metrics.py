@@ -60,9 +60,14 @@ class Selection:
     events: tuple[Event, ...] = ()
     metrics: tuple[Metric, ...] = ()
 
+    @functools.cached_property
+    def listed(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The names of the events, and those of the metrics."""
+        return tuple(e.name for e in self.events), tuple(m.name for m in self.metrics)
+
     @property
     def names(self) -> list[str]:
-        return [event.name for event in self.events] + [metric.name for metric in self.metrics]
+        return [*self.listed[0], *self.listed[1]]
 
     @functools.cached_property
     def countable(self) -> tuple[Event, ...]:

@@ -76,7 +76,7 @@ def _open(
         desk = LiveDesk(wiring.sitting(options, settings), workload, options.watch)
         desk.remark, desk.starts_together = remark, options.together
         try:
-            desk.open(boards)
+            desk.open(boards, at_once=False)
             return await _show(desk)
         finally:
             for complaint in await desk.close():

@@ -1,5 +1,6 @@
 """The entry point: finds the command, runs it, and turns failures into an exit status."""
 
+import gc
 import importlib
 import os
 import sys
@@ -11,12 +12,15 @@ from pmutui.text import printable
 
 _MODULES = {"demo": "console", "events": "listings", "boards": "listings", "cflags": "listings"}
 _MODULES |= {"export": "report", "replay": "console"}
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if "_ARGCOMPLETE" in os.environ:
         importlib.import_module("pmutui.cli.completion").complete()
     options = arguments.parse(sys.argv[1:] if argv is None else argv)
+    # Importing makes much and frees little, so collecting meanwhile would only delay the start.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     module = importlib.import_module(f"pmutui.cli.{_MODULES.get(options.command, options.command)}")
     try:
         result: int = getattr(module, options.command)(options)

@@ -106,6 +106,7 @@ def run(
             recorder.on_failure = headless.say
         try:
             sitting.open(boards)
+            sitting.serve()
             sitting.run(dict.fromkeys(sitting.supervisors.values(), builds), options.together)
             # Ctrl-C is the usual end of an endless program, so it still gives the results.
             with contextlib.suppress(asyncio.CancelledError):

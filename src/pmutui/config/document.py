@@ -1,5 +1,6 @@
 """YAML read as nodes, so that every complaint can name its file, line and key."""
 
+import functools
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -135,8 +136,7 @@ def load(path: Path) -> Value:
     if len(data) > LARGEST_FILE:
         raise InputError(f"{path} is larger than the limit of {byte_size(LARGEST_FILE)}.")
     try:
-        _check_nesting(path, data)
-        node = yaml.compose(data, yaml.SafeLoader)
+        node = _compose(path, data)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
@@ -149,7 +149,9 @@ def load(path: Path) -> Value:
     return Value(path, "", node.start_mark.line + 1, node)
 
 
-def _check_nesting(path: Path, data: bytes) -> None:
+@functools.lru_cache(maxsize=32)
+def _compose(path: Path, data: bytes) -> yaml.Node | None:
+    """Cached, as a rack names one profile many times."""
     depth = 0
     for event in yaml.parse(data, yaml.SafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent)
@@ -157,3 +159,5 @@ def _check_nesting(path: Path, data: bytes) -> None:
         if depth > DEEPEST_NESTING:
             line = event.start_mark.line + 1 if event.start_mark else 1
             raise InputError(f"{path}:{line}: nested more than {DEEPEST_NESTING} deep.")
+    node: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
+    return node

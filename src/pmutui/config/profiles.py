@@ -1,5 +1,6 @@
 """Board profiles: what a kind of board needs the monitor and the loader to know."""
 
+import functools
 import ipaddress
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -166,6 +167,7 @@ READERS: dict[str, Callable[[Value], Any]] = {
 }
 
 
+@functools.cache
 def shipped_profiles() -> dict[str, Path]:
     return {path.stem: path for path in sorted(locations.shipped("boards").glob("*.yaml"))}
 

@@ -3,16 +3,12 @@
 import bisect
 import contextlib
 import functools
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
-from elftools.dwarf.dwarf_expr import DWARFExprParser
-from elftools.dwarf.locationlists import LocationEntry, LocationExpr, LocationParser
-from elftools.elf.elffile import ELFFile
-
+from pmutui.program import elftools
 from pmutui.text import one_line
 
 # pyelftools' units and entries, which it gives no useful types.
@@ -121,7 +117,7 @@ class DebugInfo:
 
     @functools.cached_property
     def _dwarf(self) -> Any:
-        return ELFFile(io.BytesIO(self._file)).get_dwarf_info()
+        return elftools.read(self._file).get_dwarf_info()
 
     @functools.cached_property
     def _ranges(self) -> Any:
@@ -158,6 +154,9 @@ class DebugInfo:
         return None
 
     def _operations(self, variable: Entry, address: int = -1) -> list[Any]:
+        from elftools.dwarf.dwarf_expr import DWARFExprParser
+        from elftools.dwarf.locationlists import LocationEntry, LocationExpr, LocationParser
+
         unit, attribute = variable.cu, variable.attributes["DW_AT_location"]
         places = LocationParser(self._dwarf.location_lists()).parse_from_attribute(
             attribute, unit["version"], variable

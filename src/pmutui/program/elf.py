@@ -2,16 +2,13 @@
 
 import contextlib
 import functools
-import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
-
 from pmutui.arm.architecture import Architecture
 from pmutui.errors import InputError
+from pmutui.program import elftools
 from pmutui.program.debug_info import DebugInfo
 from pmutui.program.symbols import Symbols
 from pmutui.protocol import uimage
@@ -57,7 +54,7 @@ class Program:
     @functools.cached_property
     def needs_armv7(self) -> bool:
         with contextlib.suppress(Exception):
-            section: Any = ELFFile(io.BytesIO(self.file)).get_section_by_name(".ARM.attributes")
+            section: Any = elftools.read(self.file).get_section_by_name(".ARM.attributes")
             parts = (part for s in section.iter_subsections() for part in s.iter_subsubsections())
             versions = (tag.value for part in parts for tag in part.iter_attributes("TAG_CPU_ARCH"))
             return bool(max(versions) >= _ATTRIBUTE_ARMV7)
@@ -98,6 +95,8 @@ def load(path: Path, name: str | None = None) -> Program:
 def parse(name: str, data: bytes) -> Program:
     if not data.startswith(b"\x7fELF"):
         raise InputError(f"{name} is {_describe(data)}. Give a static Linux ELF or a C file.")
+    from elftools.common.exceptions import ELFError
+
     try:
         return _parse(name, data)
     except (ELFError, OverflowError, ValueError):
@@ -117,7 +116,7 @@ def _describe(data: bytes) -> str:
     return next(found, "not an ELF file" if data else "empty")
 
 
-def _check_kind(name: str, elf: ELFFile) -> Architecture:
+def _check_kind(name: str, elf: Any) -> Architecture:
     architecture = _MACHINES.get(elf["e_machine"])
     if architecture is None:
         machine = elf.get_machine_arch()
@@ -133,7 +132,7 @@ def _check_kind(name: str, elf: ELFFile) -> Architecture:
 
 
 def _parse(name: str, data: bytes) -> Program:
-    elf = ELFFile(io.BytesIO(data))
+    elf = elftools.read(data)
     architecture = _check_kind(name, elf)
     headers = [
         elf.structs.Elf_Phdr.parse(data[start : start + elf["e_phentsize"]].ljust(56, b"\0"))

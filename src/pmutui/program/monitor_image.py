@@ -1,15 +1,11 @@
 """The monitor as bytes for one board: relocated, and with that board's settings written in."""
 
-import io
 import zlib
 from dataclasses import dataclass
 
-from elftools.elf.elffile import ELFFile
-from elftools.elf.relocation import RelocationSection
-
 from pmutui.arm.architecture import Architecture
 from pmutui.config.profiles import Profile
-from pmutui.program import toolchain
+from pmutui.program import elftools, toolchain
 from pmutui.program.memory_plan import MemoryPlan
 from pmutui.protocol.messages import BootConfig, Limit, RegisterWrite
 
@@ -53,7 +49,7 @@ class MonitorImage:
         data = (await toolchain.build_monitor(architecture, block_size)).read_bytes()
         symbols = {
             symbol.name: symbol["st_value"]
-            for table in ELFFile(io.BytesIO(data)).iter_sections("SHT_SYMTAB")
+            for table in elftools.read(data).iter_sections("SHT_SYMTAB")
             for symbol in table.iter_symbols()  # type: ignore[attr-defined]
         }
         return cls(data, symbols)
@@ -63,7 +59,7 @@ class MonitorImage:
         return self.symbols["devices_end"]
 
     def placed(self, profile: Profile, plan: MemoryPlan) -> bytes:
-        elf = ELFFile(io.BytesIO(self.elf))
+        elf = elftools.read(self.elf)
         image = bytearray(self.symbols["image_end"])
         for section in elf.iter_sections("SHT_PROGBITS"):
             if section.name in (".text", ".rodata", ".data"):
@@ -71,7 +67,7 @@ class MonitorImage:
                 image[start : start + section["sh_size"]] = section.data()
         size = elf.elfclass // 8
         for section in elf.iter_sections():
-            if isinstance(section, RelocationSection):
+            if hasattr(section, "iter_relocations"):
                 for relocation in section.iter_relocations():
                     word = slice(relocation["r_offset"], relocation["r_offset"] + size)
                     addend = relocation.entry.get("r_addend", int.from_bytes(image[word], "little"))

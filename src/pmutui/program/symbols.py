@@ -3,15 +3,14 @@
 import bisect
 import contextlib
 import functools
-import io
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import pycxxfilt
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
 
 from pmutui.errors import InputError
+from pmutui.program import elftools
 from pmutui.text import one_line, suggestion
 
 _LONGEST_MANGLED = 2000
@@ -46,7 +45,7 @@ class Symbols:
 
     def __init__(self, program: str, file: bytes, bias: int) -> None:
         self._program, self._bias = program, bias
-        self._elf = ELFFile(io.BytesIO(file))
+        self._elf = elftools.read(file)
         self.functions: list[Symbol] = []
         self.objects: list[Symbol] = []
         with contextlib.suppress(Exception):
@@ -56,8 +55,8 @@ class Symbols:
         self.objects.sort()
 
     def _read_tables(self) -> None:
+        table: Any
         for table in self._elf.iter_sections("SHT_SYMTAB"):
-            assert isinstance(table, SymbolTableSection)
             for entry in table.iter_symbols():
                 kind, value = entry["st_info"]["type"], entry["st_value"] + self._bias
                 name, size = one_line(entry.name), entry["st_size"]

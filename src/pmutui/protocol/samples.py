@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 class Sample(NamedTuple):
     pc: int
-    overshoot: int = 0
-    registers: tuple[int, ...] = ()
+    overshoot: int
+    registers: tuple[int, ...]
 
 
 def _numbers(data: bytes) -> Iterator[int]:
@@ -25,15 +25,18 @@ def _numbers(data: bytes) -> Iterator[int]:
             number = shift = 0
 
 
-def decode(data: bytes, word_size: int, with_registers: bool, pc_unit: int = 2) -> list[Sample]:
+def decode_pcs(data: bytes, word_size: int, pc_unit: int = 2) -> tuple[int, ...]:
+    """Of a batch without registers."""
+    mask, pc = (1 << 8 * word_size) - 1, 0
+    return tuple([pc := pc + pc_unit * (n >> 1 ^ -(n & 1)) & mask for n in _numbers(data)])
+
+
+def decode(data: bytes, word_size: int, pc_unit: int = 2) -> list[Sample]:
     mask = (1 << 8 * word_size) - 1
     numbers, samples, pc = _numbers(data), [], 0
     registers = [0] * (32 if word_size == 8 else 15)
     for number in numbers:
         pc = pc + pc_unit * (number >> 1 ^ -(number & 1)) & mask
-        if not with_registers:
-            samples.append(Sample(pc))
-            continue
         overshoot, changed = next(numbers), next(numbers)
         for index in range(changed.bit_length()):
             if changed >> index & 1:

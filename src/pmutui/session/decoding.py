@@ -1,6 +1,7 @@
 """From the monitor's journal to records: names for slots, differences for totals, less overhead."""
 
 import codecs
+import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -31,6 +32,8 @@ _SYSCALL_NAMES = {
     | {364: "perf_event_open", 435: "clone3"},
     Architecture.X86_64: {56: "clone", 57: "fork", 58: "vfork", 435: "clone3"},
 }
+# It is worked out, and put after the totals.
+_OUTER_MISSES_PLACE = -1
 _THROTTLED = "the kernel throttled sampling, which loses samples uncounted; use a longer period"
 
 
@@ -93,10 +96,22 @@ class Decoder:
         self._changed: dict[str, Interval] = {}
         self._text = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._said: set[str] = set()
+        # For each event that now has a counter: its name, its place in the totals and its overhead.
+        self._places: list[tuple[str, int, Overhead | None]] = []
+        self._uncalibrated: list[str] = []
 
     def decode(self, entry: Layout) -> Iterator[Record]:
         hertz = self.target.identity.timer_hz
         match entry:
+            case messages.RegionRecord():
+                yield from self._region(entry)
+            case messages.CountsRecord(ticks, overflows, lost, data):
+                self._check_for_wraps(ticks / hertz)
+                whole = self._interval(self._totals, totals := words(data), 0, None)
+                self._totals, changed, self._changed = totals, self._changed, {}
+                yield records.Counted(ticks / hertz, whole, changed, lost, overflows)
+            case messages.SamplesRecord():
+                yield self._samples(entry)
             case messages.StartRecord(auxiliary, sctlr, fp):
                 switchboard = self.target.facts.switchboard
                 self.conditions = switchboard.read_back(sctlr, bool(fp), auxiliary)
@@ -106,19 +121,11 @@ class Decoder:
             case messages.EpochRecord(number):
                 earlier, self._epoch = self._epoch, self.epochs[number]
                 self.epochs = {n: epoch for n, epoch in self.epochs.items() if n >= number}
+                self._plan(self._epoch)
                 if not earlier or earlier.selection != self._epoch.selection:
                     yield records.EventsChosen(self._epoch.selection, self._epoch.rotating)
             case messages.RegionNameRecord(_, data):
                 self._regions.append(_Region(self._unique(data), False))
-            case messages.RegionRecord():
-                yield from self._region(entry)
-            case messages.CountsRecord(ticks, overflows, lost, data):
-                self._check_for_wraps(ticks / hertz)
-                whole = self._interval(self._totals, words(data), 0, None)
-                self._totals, changed, self._changed = words(data), self._changed, {}
-                yield records.Counted(ticks / hertz, whole, changed, lost, overflows)
-            case messages.SamplesRecord():
-                yield self._samples(entry)
             case messages.OutputRecord(data):
                 yield records.Output(self._text.decode(data))
             case messages.SyscallRecord(number):
@@ -157,53 +164,62 @@ class Decoder:
         assert self._epoch and self._epoch.sampling
         sampling, identity = self._epoch.sampling, self.target.identity
         unit = 1 if self.resident.program.architecture is Architecture.X86_64 else 2
-        taken = samples.decode(entry.data, identity.word_size, sampling.skid is not None, unit)
-        accesses: tuple[DataAccess | None, ...] = ()
         # QEMU notices another counter's overflow only when it is next read.
         is_cycles = sampling.code == self.target.facts.pmu.cycles_code
-        is_late = bool(entry.polled) or (self.target.config.source == "qemu" and not is_cycles)
-        if sampling.skid and is_late:
-            accesses = (None,) * len(taken)
-        elif sampling.skid:
+        is_late = bool(entry.polled) or (not is_cycles and self.target.config.source == "qemu")
+        accesses: tuple[DataAccess | None, ...] = ()
+        if sampling.skid:
+            taken = samples.decode(entry.data, identity.word_size, unit)
             finder = self.resident.space.access_finder(sampling.event, sampling.skid)
-            accesses = tuple(map(finder.find, taken))
-        pcs = tuple(sample.pc for sample in taken)
+            pcs = tuple(sample.pc for sample in taken)
+            accesses = (None,) * len(taken) if is_late else tuple(map(finder.find, taken))
+        else:
+            pcs = samples.decode_pcs(entry.data, identity.word_size, unit)
         time = entry.ticks / identity.timer_hz
         return records.Samples(time, sampling.event, sampling.period, pcs, accesses, is_late)
 
     def _region(self, entry: messages.RegionRecord) -> Iterator[Record]:
-        assert self._epoch
         region, totals = self._regions[entry.index], words(entry.data)
         interval = self._interval(region.totals, totals, entry.calls - region.calls, region)
         self._changed[region.name] = interval
         region.calls, region.totals, region.is_open = entry.calls, totals, bool(entry.open)
-        for event in self._epoch.selection.events if self.overheads else ():
-            if event.code is not None and event.code not in self.overheads:
-                notice = f"regions include the markers' own {event.name} until the next run"
-                if notice not in self._said:
-                    self._said.add(notice)
-                    yield records.Notice(notice)
+        for name in self._uncalibrated:
+            yield records.Notice(f"regions include the markers' own {name} until the next run")
+        self._said.update(self._uncalibrated)
+        self._uncalibrated = []
+
+    def _plan(self, epoch: Epoch) -> None:
+        places = {code: place for place, code in enumerate(epoch.codes, Tally.CYCLES)}
+        places |= {OUTER_READS: int(Tally.OUTER_READS), OUTER_MISSES: _OUTER_MISSES_PLACE}
+        self._places = [
+            (event.name, places[event.code], self.overheads.get(event.code))
+            for event in epoch.selection.events
+            if event.code in places
+        ]
+        self._uncalibrated = [
+            event.name
+            for event in (epoch.selection.countable if self.overheads else ())
+            if event.code not in self.overheads and event.name not in self._said
+        ]
 
     def _interval(
         self, before: tuple[int, ...], after: tuple[int, ...], calls: int, region: _Region | None
     ) -> Interval:
-        assert self._epoch
-        gained = [now - then for now, then in zip(after, before or [0] * len(after), strict=True)]
-        by_code = {}
-        raw = dict(zip(self._epoch.codes, gained[Tally.CYCLES :], strict=False))
-        raw[OUTER_READS] = gained[Tally.OUTER_READS]
-        raw[OUTER_MISSES] = gained[Tally.OUTER_READS] - gained[Tally.OUTER_HITS]
-        for code, count in raw.items():
-            cost = self.overheads.get(code, Overhead())
+        gained = list(map(operator.sub, after, before or [0] * len(after)))
+        traps, markers, probes, outer_reads, outer_hits, cycles = gained[: Tally.CYCLES + 1]
+        gained.append(outer_reads - outer_hits)
+        counts = {}
+        for name, place, cost in self._places:
+            counts[name] = gained[place]
+            if not cost:
+                continue
             # Markers are the program's own instructions, so its whole count keeps them.
-            extra = gained[Tally.TRAPS] * cost.trap + gained[Tally.PROBES] * cost.probe_around
+            extra = traps * cost.trap + probes * cost.probe_around
             if region:
-                extra += gained[Tally.MARKERS] * cost.marker_around
+                extra += markers * cost.marker_around
                 extra += calls * (cost.probe_inside if region.is_function else cost.marker_inside)
-            by_code[code] = count - round(extra)
-        events = self._epoch.selection.events
-        counts = {event.name: by_code[event.code] for event in events if event.code in by_code}
+            counts[name] -= round(extra)
         if not self.target.is_linux:
-            return Interval(calls, gained[Tally.CYCLES], counts)
+            return Interval(calls, cycles, counts)
         wanted = gained[Tally.ENABLED]
         return Interval(calls, wanted, counts, max(wanted - gained[Tally.RUNNING], 0))

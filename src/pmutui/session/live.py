@@ -32,6 +32,11 @@ class LiveSettings:
     cold: bool = False
 
 
+def next_beat(interval: float) -> float:
+    """Boards are read on one beat, as waking once for them all costs less."""
+    return (time.monotonic() // interval + 1) * interval
+
+
 class LiveRun:
     def __init__(
         self, builds: Builds, settings: LiveSettings, emit: Emit, line: StartLine | None = None
@@ -115,7 +120,8 @@ class LiveRun:
         assert run
         self._emit(Status(Phase.RUNNING, self.builds.workload.name))
         deadline = time.monotonic() + (timeout or float("inf"))
-        first = _FIRST_INTERVAL_SECONDS if interval == INTERVAL_SECONDS else interval
+        is_console = interval == INTERVAL_SECONDS
+        first = _FIRST_INTERVAL_SECONDS if is_console else interval
         due = time.monotonic() + first
         while not run.ending:
             wait = min(due, deadline) - time.monotonic() if self._applied is self.settings else 0
@@ -133,6 +139,6 @@ class LiveRun:
                     self._epochs.append(self._epochs.pop(0))
                     await run.configure(self._epochs[0])
                 await run.read(snapshot=not rotating)
-                due = max(due + interval, time.monotonic())
+                due = next_beat(interval) if is_console else max(due + interval, time.monotonic())
             elif called:
                 await run.read(snapshot=False)

@@ -87,9 +87,9 @@ class SamplePlanner:
     def wants_another_period(self, record: Record) -> bool:
         if isinstance(record, Samples):
             self._watch_for_lateness(record)
-        elapsed = time.monotonic() - self._since
-        if not (isinstance(record, Counted) and self._settings and self._settings.rate):
+        if not (self._settings and self._settings.rate and isinstance(record, Counted)):
             return False
+        elapsed = time.monotonic() - self._since
         gained, wanted = record.overflows - self._overflows, self._settings.rate * elapsed
         if (elapsed < _TUNING_SECONDS or wanted < 4) and gained < 4 * wanted + 4:
             return False

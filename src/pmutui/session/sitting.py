@@ -36,6 +36,10 @@ class Sitting:
             emit(BoardAdded(config.source, config.link_name, config.group))
             supervisor = Supervisor(config, self.state.boards[config.name], emit, self.settings)
             self.supervisors[config.name] = supervisor
+
+    def serve(self) -> None:
+        """Nothing reaches a board before this."""
+        for supervisor in list(self.supervisors.values())[len(self._serving) :]:
             self._serving.append(asyncio.create_task(supervisor.serve()))
 
     async def close(self) -> list[str]:

@@ -10,14 +10,14 @@ from pmutui.errors import BoardError, BoardResetError, InputError, OperatingSyst
 from pmutui.program.sources import Builds
 from pmutui.session import doctor, exact, fleet
 from pmutui.session.exact import Method, Subject
-from pmutui.session.live import LiveRun, LiveSettings
+from pmutui.session.live import LiveRun, LiveSettings, next_beat
 from pmutui.session.shell import CTRL_C
 from pmutui.session.start_line import StartLine
 from pmutui.session.target import Target
 from pmutui.state.board import BoardState
 from pmutui.state.records import Emit, Measured, Notice, Phase, Record, RunEnded, Status
 
-_HEARTBEAT_SECONDS = 2
+_HEARTBEAT_SECONDS = 3
 _RETRY_SECONDS = (0.2, 1, 1, 2, 2, 5)
 
 Job = Callable[[], Awaitable[None]]
@@ -182,7 +182,7 @@ class Supervisor:
         await self._end_live_run(target, "was lost; these are its last counts")
         self._emit(Status(Phase.READY))
         while True:
-            due = time.monotonic() + _HEARTBEAT_SECONDS
+            due = next_beat(_HEARTBEAT_SECONDS)
             while time.monotonic() < due:
                 await target.monitor.listen(due - time.monotonic())
             await target.stop()

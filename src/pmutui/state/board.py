@@ -1,6 +1,6 @@
 """What the console shows of one board. Everything here is bounded."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from pmutui.state import records
@@ -14,7 +14,7 @@ from pmutui.state.stream import KEPT_LINES, Entry, Stream
 from pmutui.state.timeline import Timeline
 from pmutui.text import printable
 
-_LISTED_OF_A_BATCH = 32
+_LISTED_OF_A_BATCH = 16
 LONGEST_LINE = 2000
 KEPT_CONSOLE_BYTES = 256 << 10
 
@@ -62,8 +62,15 @@ class BoardState:
     def fold(self, record: Record) -> None:
         if self.run and isinstance(record, records.Counted):
             self.run.fold(record)
-            self.timeline.extend(self._stream.now, self.run)
-            return
+            if self.run.completed:
+                self.timeline.extend(self._stream.now, self.run)
+        elif self.run and isinstance(record, records.Samples):
+            self.run.fold(record)
+            self._log_samples(record, self.run)
+        else:
+            self._fold_rare(record)
+
+    def _fold_rare(self, record: Record) -> None:
         self._log(record)
         if self.run:
             self.run.fold(record)
@@ -136,16 +143,19 @@ class BoardState:
         self.output.clear()
         self.output.append("")
 
+    def _log_samples(self, batch: records.Samples, run: RunState) -> None:
+        """A batch is listed under its most common place; Hot spots has them all."""
+        if run.space and batch.pcs and not batch.counts:
+            first = batch.pcs[:_LISTED_OF_A_BATCH]
+            pc = max(first, key=first.count)
+            place = run.space.program.symbols.describe(pc)
+            text = f"overflow {batch.event} {place} {pc:#x}{' (found late)' * batch.polled}"
+            key = (batch.event, place.rpartition("+")[0] or place)
+            self._stream.add(Entry(self.name, batch.time, text, key=key, count=len(batch.pcs)))
+
     def _log(self, record: Record) -> None:
         now = self.run.time if self.run and not self.run.ending else None
         match record:
-            case records.Samples(time, event, _, pcs, _, polled, ()) if self.run and self.run.space:
-                # A batch is listed under its most common place; Hot spots has them all.
-                pc = Counter(pcs[:_LISTED_OF_A_BATCH]).most_common(1)[0][0]
-                place = self.run.space.program.symbols.describe(pc)
-                text = f"overflow {event} {place} {pc:#x}{' (found late)' if polled else ''}"
-                key = (event, place.rpartition("+")[0] or place)
-                entry = Entry(self.name, time, text, key=key, count=len(pcs))
             case records.EventsChosen(selection) if self.run and self.run.selection.events:
                 old = [event.name for event in self.run.selection.events]
                 new = [event.name for event in selection.events]

@@ -1,8 +1,9 @@
 """Where one event's samples fell: in the code, and in the data."""
 
+import itertools
 from array import array
-from collections import Counter, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -47,7 +48,7 @@ class HotSpots:
         self.by_pc: _Weighed[int] = _Weighed()
         self.structs: dict[str, Struct] = {}
         self.heat: deque[HeatColumn] = deque(maxlen=HEAT_COLUMNS)
-        self._warming: Counter[int] = Counter()
+        self._warming: dict[int, int] = {}
         self._data: dict[str, _Weighed[str]] = {name: _Weighed() for name in RANKINGS[2:]}
         self._cache = space.cache_of(event)
         self._names: dict[str, dict[int, str]] = {"function": {}, "line": {}}
@@ -56,31 +57,35 @@ class HotSpots:
     def add(self, batch: Samples) -> None:
         self.period, self.is_exact = batch.period, bool(batch.counts)
         self.has_data |= bool(batch.accesses)
-        # Where the access is known, it is a better place than the late PC.
-        accesses = batch.accesses or (None,) * len(batch.pcs)
-        pcs: Counter[int] = Counter() if batch.accesses or batch.counts else Counter(batch.pcs)
-        if not pcs:
-            for pc, access, count in zip(
-                batch.pcs, accesses, batch.counts or [1] * len(accesses), strict=True
-            ):
-                pcs[access.pc if access else pc] += count
-                if access:
-                    self._add_access(access, count, count * batch.period)
-        for pc, count in pcs.items():
-            self.by_pc.add(pc, count, count * batch.period)
-        self.samples += pcs.total()
-        self.events += pcs.total() * batch.period
-        self.polled += pcs.total() * batch.polled
-        if pcs:
-            self._add_heat(pcs)
-
-    def _add_heat(self, pcs: Counter[int]) -> None:
-        self._warming.update(pcs)
+        places: Iterable[tuple[int, int]] = zip(
+            batch.pcs, batch.counts or itertools.repeat(1), strict=False
+        )
+        if batch.accesses:
+            places = self._placed_by_access(places, batch)
+        total, by_pc, warming = 0, self.by_pc, self._warming
+        for pc, count in places:
+            entry = by_pc.get(pc) or by_pc.setdefault(pc, [0, 0])
+            entry[0] += count
+            entry[1] += count * batch.period
+            warming[pc] = warming.get(pc, 0) + count
+            total += count
+        self.samples += total
+        self.events += total * batch.period
+        self.polled += total * batch.polled
         self._batches += 1
-        if self._batches % _BATCHES_PER_COLUMN == 1:
-            hottest, counts = zip(*self._warming.most_common(_HEAT_PCS), strict=True)
-            self.heat.append((array("Q", hottest), array("Q", counts)))
-            self._warming.clear()
+        if warming and self._batches % _BATCHES_PER_COLUMN == 1:
+            hottest = sorted(warming, key=warming.__getitem__)[-_HEAT_PCS:]
+            self.heat.append((array("Q", hottest), array("Q", [warming[pc] for pc in hottest])))
+            warming.clear()
+
+    def _placed_by_access(
+        self, places: Iterable[tuple[int, int]], batch: Samples
+    ) -> Iterator[tuple[int, int]]:
+        """Where the access is known, it is a better place than the late PC."""
+        for (pc, count), access in zip(places, batch.accesses, strict=True):
+            if access:
+                self._add_access(access, count, count * batch.period)
+            yield access.pc if access else pc, count
 
     def _add_access(self, access: DataAccess, samples: int, events: int) -> None:
         if field := self.space.field_at(access.pc, access.address):

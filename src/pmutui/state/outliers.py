@@ -1,10 +1,12 @@
 """Which board stands apart from the boards that are like it."""
 
 import statistics
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from pmutui.state.measurement import Measurement
-from pmutui.state.outcome import Outcome, Value
+from pmutui.state.outcome import Outcome
+from pmutui.state.records import Facts
 
 _LEAST_PEERS = 3
 _LEAST_SHARE = 0.1
@@ -12,33 +14,42 @@ _LEAST_SHARE = 0.1
 _LEAST_DEVIATIONS = 6
 
 
-def kind(board: Outcome[Value], program: str) -> Hashable:
-    return board.source, board.facts and board.facts.pmu.core.name, program
+Item = TypeVar("Item")
 
 
-def find(values: Iterable[tuple[str, Hashable, float | None]]) -> dict[str, tuple[float, float]]:
-    """From each board's name, kind and value: the outliers' values, with their kind's median."""
-    kinds: dict[Hashable, dict[str, float]] = {}
-    for name, like, value in values:
-        if value is not None:
-            kinds.setdefault(like, {})[name] = value
-    found: dict[str, tuple[float, float]] = {}
-    for peers in (peers for peers in kinds.values() if len(peers) >= _LEAST_PEERS):
-        median = statistics.median(peers.values())
-        usual = statistics.median([abs(value - median) for value in peers.values()])
-        margin = max(_LEAST_SHARE * median, _LEAST_DEVIATIONS * usual)
-        found |= {name: (v, median) for name, v in peers.items() if abs(v - median) > margin}
-    return found
+def kind(source: str, facts: Facts | None, program: str) -> Hashable:
+    return source, facts and facts.pmu.core.name, program
+
+
+def by_kind(boards: Iterable[tuple[Hashable, Item]]) -> list[list[Item]]:
+    kinds: dict[Hashable, list[Item]] = {}
+    for like, board in boards:
+        kinds.setdefault(like, []).append(board)
+    return list(kinds.values())
+
+
+def find(values: Mapping[str, float | None]) -> dict[str, float]:
+    """Of like boards' values: each board that stands apart, with the median of all."""
+    known = {name: value for name, value in values.items() if value is not None}
+    if len(known) < _LEAST_PEERS:
+        return {}
+    median = statistics.median(known.values())
+    distances = [abs(value - median) for value in known.values()]
+    if max(distances) <= _LEAST_SHARE * median:
+        return {}
+    margin = max(_LEAST_SHARE * median, _LEAST_DEVIATIONS * statistics.median(distances))
+    return {name: median for name, value in known.items() if abs(value - median) > margin}
 
 
 def of_results(outcomes: Sequence[Outcome[Measurement]]) -> dict[str, dict[str, float]]:
     """For each board, the events in which it stands apart, with the median of its like."""
-    measured = [(o.name, kind(o, o.value.program), o.value) for o in outcomes if o.value]
     found: dict[str, dict[str, float]] = {outcome.name: {} for outcome in outcomes}
-    for name in dict.fromkeys(name for *_, result in measured for name in result.selection.names):
-        values = (
-            (b, like, s.median if (s := r.summary(None, name)) else None) for b, like, r in measured
-        )
-        for board, (_, median) in find(values).items():
-            found[board][name] = median
+    measured = (
+        (kind(o.source, o.facts, o.value.program), (o.name, o.value)) for o in outcomes if o.value
+    )
+    for peers in by_kind(measured):
+        for name in peers[0][1].selection.names:
+            summaries = {board: result.summary(None, name) for board, result in peers}
+            for board, median in find({b: s.median for b, s in summaries.items() if s}).items():
+                found[board][name] = median
     return found

@@ -71,12 +71,12 @@ class RunState:
         self.ending: RunEnded | None = None
 
     def fold(self, record: Record) -> None:
-        if isinstance(record, EventsChosen):
+        if isinstance(record, Counted):
+            self._add(record)
+        elif isinstance(record, EventsChosen):
             self.selection, self.rotating = record.selection, record.rotating
             kept = set(self.selection.names)
             self.history = {name: past for name, past in self.history.items() if name in kept}
-        elif isinstance(record, Counted):
-            self._add(record)
         elif isinstance(record, Samples) and self.space:
             spots = self.sampled.pop(record.event, None) or HotSpots(record.event, self.space)
             self.sampled[record.event] = spots

@@ -1,9 +1,7 @@
 """The console's window: which panels each view has, and when they are painted."""
 
-import asyncio
 import functools
 import gc
-import time
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 
@@ -12,8 +10,6 @@ from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
-from textual.timer import Timer
-from textual.widgets import ContentSwitcher
 
 from pmutui.errors import PmutuiError
 from pmutui.text import printable
@@ -24,6 +20,7 @@ from pmutui.ui.dialogs.dialog import Sheet
 from pmutui.ui.lines import Picture
 from pmutui.ui.live_actions import LiveActions
 from pmutui.ui.live_desk import LiveDesk
+from pmutui.ui.pacer import Pacer
 from pmutui.ui.panel import Panel
 from pmutui.ui.replay_actions import ReplayActions
 from pmutui.ui.views import (
@@ -39,11 +36,6 @@ from pmutui.ui.views import (
 )
 from pmutui.ui.views.terminal import Terminal
 
-_FRAME_SECONDS = 0.1
-_ECHO_SECONDS = 0.01
-# Charts gain a point no more often than this.
-_CHART_SECONDS = 0.5
-_CHARTS = ("timeline", "trend", "marks", "heat")
 _OWN_ACTIONS = ("help", "quit", "command_palette")
 
 
@@ -69,26 +61,48 @@ class PmutuiApp(App[None]):
             c for c in COMMANDS if c.action in _OWN_ACTIONS or hasattr(self._actions, c.action)
         ]
         self._terminal = Terminal(desk)
-        self._panels: dict[str, list[Panel]] = {}
-        self._tabs = Panel(lambda width, _: frame.tabs(self.view, width), "tabs")
-        self._status = Panel(lambda width, _: Picture(lines=[frame.status(desk, width)]), "status")
-        self._footer = Panel(self._footer_picture, "footer")
-        self._painted_at = self._charted_at = 0.0
-        self._frame_is_due = False
-        self._reminder: Timer | None = None
+        self._panels = self._make_panels()
+        # Each is mounted when it is first shown, which makes the start quicker.
+        self._pages: dict[str, Container] = {}
+        self._tabs = Panel(lambda width, _: frame.tabs(self.view, width), "tabs", is_bare=True)
+        self._status = Panel(
+            lambda width, _: Picture(lines=[frame.status(desk, width)]), "status", is_bare=True
+        )
+        self._footer = Panel(self._footer_picture, "footer", is_bare=True)
+        self._pacer = Pacer(desk, self._shown_panels, self.call_later)
 
     def _panel(
-        self,
-        view: str,
-        name: str,
-        paint: Callable[[Desk, int, int], Picture],
-        follows: bool = False,
+        self, name: str, paint: Callable[[Desk, int, int], Picture], follows: bool = False
     ) -> Panel:
         def painter(width: int, height: int) -> Picture:
             return paint(self.desk, width, height) if self.desk.boards else Picture()
 
-        self._panels.setdefault(view, []).append(Panel(painter, name, follows))
-        return self._panels[view][-1]
+        return Panel(painter, name, follows)
+
+    def _make_panels(self) -> dict[str, list[Panel]]:
+        make = self._panel
+        table, ranking = make("counters", counters.paint), make("spots", hot_spots.paint)
+        table.move, ranking.move = self._move_in_rack, self._move_in_ranking
+        return {
+            "Counters": [
+                table,
+                make("trend", timeline.paint),
+                make("stream", stream.paint, follows=True),
+                make("geometry", caches.paint_summary),
+            ],
+            "Hot spots": [ranking, make("heat", hot_spots.paint_heat)],
+            "Caches": [make("hierarchy", caches.paint), make("meter", caches.paint_meter)],
+            "Compare": [make("results", compare.paint)],
+            "Console": [self._terminal],
+            "Program": [
+                make("regions", program.paint_regions),
+                make("output", program.paint_output, follows=True),
+            ],
+            "Timeline": [
+                make("timeline", timeline.paint),
+                make("marks", timeline.paint_marks, follows=True),
+            ],
+        }
 
     def _footer_picture(self, width: int, height: int) -> Picture:
         if self._is_typing:
@@ -96,55 +110,28 @@ class PmutuiApp(App[None]):
         return frame.footer(self.desk, self.view, self._commands, width)
 
     def compose(self) -> ComposeResult:
-        for bar in (self._tabs, self._status, self._footer):
-            bar.can_focus = False
-        yield self._tabs
-        with ContentSwitcher(initial=self.view):
-            with Container(id="Counters"):
-                yield (table := self._panel("Counters", "counters", counters.paint))
-                table.move = self._move_in_rack
-                yield self._panel("Counters", "trend", timeline.paint)
-                with Horizontal(id="below"):
-                    yield self._panel("Counters", "stream", stream.paint, follows=True)
-                    yield self._panel("Counters", "geometry", caches.paint_summary)
-            with Container(id="Program"):
-                yield self._panel("Program", "regions", program.paint_regions)
-                yield self._panel("Program", "output", program.paint_output, follows=True)
-            with Container(id="Caches"):
-                yield self._panel("Caches", "hierarchy", caches.paint)
-                yield self._panel("Caches", "meter", caches.paint_meter)
-            with Container(id="Hot-spots"):
-                yield (spots := self._panel("Hot spots", "spots", hot_spots.paint))
-                spots.move = self._move_in_ranking
-                yield self._panel("Hot spots", "heat", hot_spots.paint_heat)
-            with Container(id="Compare"):
-                yield self._panel("Compare", "results", compare.paint)
-            with Container(id="Console"):
-                self._panels["Console"] = [self._terminal]
-                yield self._terminal
-            with Container(id="Timeline"):
-                yield self._panel("Timeline", "timeline", timeline.paint)
-                yield self._panel("Timeline", "marks", timeline.paint_marks, follows=True)
-        yield self._status
-        yield self._footer
+        *above, stream_panel, geometry = self._panels["Counters"]
+        self._pages[self.view] = Container(*above, Horizontal(stream_panel, geometry))
+        yield from (self._tabs, self._pages[self.view], self._status, self._footer)
 
     def _move_in_rack(self, distance: int) -> None:
         desk = self.desk
         desk.step(min(max(distance, -desk.selected), len(desk.boards) - 1 - desk.selected))
-        self._paint()
+        self._pacer.asked()
 
     def _move_in_ranking(self, distance: int) -> None:
         self._actions.move(distance)
-        self._paint()
+        self._pacer.asked()
 
     def on_mount(self) -> None:
-        self.desk.on_change = self._schedule_frame
+        self.desk.on_change = self._pacer.changed
         self.show(self.view)
         self.watch(self, "theme", preferences.remember_theme, init=False)
         if isinstance(self._actions, LiveActions) and not self.desk.boards:
             self._actions.offer_demo()
         # Collections that walk the whole widget tree are what makes keys lag.
         self.call_after_refresh(gc.freeze)
+        self.call_after_refresh(self.desk.begin)
 
     def on_unmount(self) -> None:
         self.desk.on_change = lambda: None
@@ -155,36 +142,19 @@ class PmutuiApp(App[None]):
 
     def show(self, view: str) -> None:
         self.view = view
-        self.screen_stack[0].query_one(ContentSwitcher).current = view.replace(" ", "-")
-        self.screen_stack[0].set_focus(self._panels[view][0])
-        self._paint()
+        screen = self.screen_stack[0]
+        if view not in self._pages:
+            self._pages[view] = Container(*self._panels[view])
+            screen.mount(self._pages[view], before=self._status)
+        for name, page in self._pages.items():
+            page.display = name == view
+        self.call_after_refresh(screen.set_focus, self._panels[view][0])
+        self._pacer.paint_all()
 
-    def _schedule_frame(self) -> None:
-        if not self._frame_is_due:
-            self._frame_is_due = True
-            gap = _ECHO_SECONDS if self._is_typing else _FRAME_SECONDS
-            wait = self._painted_at + gap - time.monotonic()
-            asyncio.get_running_loop().call_later(wait, self.call_later, self._frame)
-
-    def _frame(self) -> None:
-        self._frame_is_due, self._painted_at = False, time.monotonic()
-        self._paint(with_charts=self._painted_at >= self._charted_at + _CHART_SECONDS)
-
-    def _paint(self, with_charts: bool = True) -> None:
+    def _shown_panels(self) -> list[Panel]:
         self._status.display = bool(frame.status(self.desk, 0))
         over = self.screen.query(Panel) if isinstance(self.screen, Sheet) else ()
-        for panel in (self._tabs, self._status, self._footer, *self._panels[self.view], *over):
-            if with_charts or panel.id not in _CHARTS:
-                panel.paint()
-        if with_charts:
-            self._charted_at = time.monotonic()
-        if not with_charts or (isinstance(self.desk, LiveDesk) and self.desk.sitting.recorder):
-            # For the charts that were left out, and the recording's clock.
-            self._reminder = self._reminder or self.set_timer(_CHART_SECONDS, self._remind)
-
-    def _remind(self) -> None:
-        self._reminder = None
-        self._schedule_frame()
+        return [self._tabs, self._status, self._footer, *self._panels[self.view], *over]
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._tabs and (view := frame.tab_at(event.x, self.size.width)):
@@ -219,7 +189,7 @@ class PmutuiApp(App[None]):
             getattr(self._actions, command.action)(*command.arguments)
         except PmutuiError as error:
             self.notify(printable(str(error)), severity="error", markup=False)
-        self._paint()
+        self._pacer.asked()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for command in self._commands:

@@ -72,16 +72,18 @@ class Desk(ABC):
     def board(self) -> BoardState:
         return self.boards[self.selected]
 
+    def begin(self) -> None:  # noqa: B027 - a replay needs no start
+        """The first frame is on the screen."""
+
     def selection(self, board: BoardState) -> Selection:
         return board.run.selection if board.run else Selection()
 
     @property
     def names(self) -> list[str]:
         """Events, then metrics, of all boards."""
-        selections = [self.selection(board) for board in self.boards]
-        events = [event.name for selection in selections for event in selection.events]
-        metrics = [metric.name for selection in selections for metric in selection.metrics]
-        return list(dict.fromkeys(events + metrics))
+        lists = {self.selection(board).listed: None for board in self.boards}
+        events = [name for names, _ in lists for name in names]
+        return list(dict.fromkeys(events + [name for _, names in lists for name in names]))
 
     @property
     def target_indexes(self) -> Sequence[int]:

@@ -17,6 +17,8 @@ Role = Literal[
     "warning",
     "bad",
     "graph",
+    "frame",
+    "focus",
     "outlier",
     "alert",
     "line-1",

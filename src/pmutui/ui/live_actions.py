@@ -7,7 +7,6 @@ from pmutui.state.records import Phase
 from pmutui.ui.actions import Actions
 from pmutui.ui.dialogs import cache_forms, forms, sitting_forms
 from pmutui.ui.dialogs.dialog import Question
-from pmutui.ui.dialogs.doctor import DoctorSheet
 from pmutui.ui.dialogs.event_picker import EventPicker
 from pmutui.ui.dialogs.program_picker import ProgramPicker
 from pmutui.ui.live_desk import LiveDesk
@@ -64,6 +63,8 @@ class LiveActions(Actions):
         self._app.push_screen(forms.baseline(self._desk, lambda: self.show("Compare")))
 
     def doctor(self) -> None:
+        from pmutui.ui.dialogs.doctor import DoctorSheet
+
         for supervisor in self._desk.targets:
             supervisor.diagnose()
         self._app.push_screen(DoctorSheet(self._desk, self._tell))

@@ -38,11 +38,16 @@ class LiveDesk(Desk):
         self._again: Callable[[], None] = self.run
         sitting.on_record = lambda board, record: self.on_change()
 
-    def open(self, boards: Sequence[lab.BoardConfig]) -> None:
+    def open(self, boards: Sequence[lab.BoardConfig], at_once: bool = True) -> None:
         self.sitting.open(boards)
+        if at_once:
+            self.begin()
         if boards and self.workload.program:
             self.run()
             self.watch(self._wants_watch)
+
+    def begin(self) -> None:
+        self.sitting.serve()
 
     def open_demo(self) -> None:
         boards, self.remark = demo.choose()

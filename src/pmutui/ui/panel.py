@@ -1,89 +1,154 @@
-"""The one widget that every view is made of. It repaints only the rows that changed."""
+"""The one widget that every view is made of. It repaints only the rows that changed.
 
+It draws its own frame and scrolls by itself, as Textual's would lay the screen out afresh for
+every new line, and cost several times as much for each row.
+"""
+
+import math
 from collections.abc import Callable
 from typing import ClassVar, get_args
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.content import Content
 from textual.geometry import Region, Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
-from pmutui.ui.lines import Line, Picture, Role, fit
+from pmutui.ui.lines import Line, Picture, Role, Span, fit, left, width_of
 
 Painter = Callable[[int, int], Picture]
-_STEPS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
+_FAR = 1 << 30
+_STEPS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10, "home": -_FAR, "end": _FAR}
+_WHEEL_STEP = 3
 
 
-class Panel(ScrollView, can_focus=True):
+class Panel(Widget, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"role-{role}" for role in get_args(Role)}
+    ALLOW_SELECT = False
 
-    def __init__(self, painter: Painter, identifier: str, follows: bool = False) -> None:
-        """A panel that `follows` keeps its last line in sight until it is scrolled away."""
+    def __init__(
+        self, painter: Painter, identifier: str, follows: bool = False, is_bare: bool = False
+    ) -> None:
+        """One that `follows` keeps its last line in sight. A bare one has no frame and no focus."""
         super().__init__(id=identifier)
-        self._painter, self._follows = painter, follows
-        self._is_at_end = True
+        self._painter, self._follows, self._is_framed = painter, follows, not is_bare
+        self.can_focus = not is_bare
         # If set, the arrow keys move the picture's cursor instead of scrolling.
         self.move: Callable[[int], None] | None = None
         self.picture = Picture()
+        self._first, self._is_at_end = 0, True
         self._rows: list[Line] = []
-        self._styles: dict[Role, Style] = {}
+        self._strips: dict[int, Strip] = {}
+        self._role_styles: dict[Role, Style] = {}
+
+    def _inside(self, width: int, height: int) -> tuple[int, int]:
+        return width - 4 * self._is_framed, height - 2 * self._is_framed
+
+    def _wanted_height(self, picture: Picture) -> int:
+        return len(picture.heading) + len(picture.lines) + 2 * self._is_framed
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        width, height = self._inside(width, viewport.height)
+        return self._wanted_height(self._painter(max(width, 1), height))
 
     def paint(self) -> None:
-        width, height = self.scrollable_content_region.size
-        if not self.is_attached or width <= 0:
+        width, height = self._inside(*self.size)
+        if not self.is_attached or width <= 0 or height < 0:
             return
         before, self.picture = self.picture, self._painter(width, height)
-        if self.picture.title != before.title:
-            self.border_title = Content(self.picture.title)
-        if self.picture.legend != before.legend:
-            self.border_subtitle = Content(self.picture.legend)
-        self.virtual_size = Size(0, len(self.picture.heading) + len(self.picture.lines))
+        is_resized = self._wanted_height(before) != self._wanted_height(self.picture)
+        if is_resized and self.styles.height and self.styles.height.is_auto:
+            self.refresh(layout=True)
         room, cursor = height - len(self.picture.heading), self.picture.cursor
         if self._follows and self._is_at_end:
-            self.scroll_y = self.scroll_target_y = self.max_scroll_y
+            self._first = _FAR
         elif cursor is not None and cursor != before.cursor:
-            self.scroll_y = self.scroll_target_y = min(
-                max(self.scroll_y, cursor - room + 1), cursor
-            )
-        self._show_rows()
+            self._first = min(max(self._first, cursor - room + 1), cursor)
+        self.slide(0)
 
-    def _show_rows(self) -> None:
-        width, height = self.scrollable_content_region.size
-        heading, first = self.picture.heading, round(self.scroll_y)
-        rows = [*heading, *self.picture.lines[first : first + max(height - len(heading), 0)]]
+    def slide(self, distance: int) -> None:
+        width, height = self._inside(*self.size)
+        heading, lines = self.picture.heading, self.picture.lines
+        room = max(height - len(heading), 0)
+        last = max(len(lines) - room, 0)
+        self._first = min(max(self._first + distance, 0), last)
+        self._is_at_end = self._first == last
+        rows = [*heading, *lines[self._first : self._first + room]][:height]
         rows += [()] * (height - len(rows))
+        self._show(self._framed(rows, width, last) if self._is_framed else rows)
+
+    def _framed(self, rows: list[Line], width: int, last: int) -> list[Line]:
+        edge: Role = "focus" if self.has_focus else "frame"
+        thumb = range(0)
+        if last:
+            size = math.ceil(len(rows) ** 2 / (len(rows) + last))
+            start = round(self._first / last * (len(rows) - size))
+            thumb = range(start, start + size)
+        title = _label(self.picture.title, width, "strong" if self.has_focus else "plain")
+        legend = _label(self.picture.legend, width, "dim")
+        return [
+            [("╭─", edge), title, ("─" * (width + 1 - width_of([title])) + "╮", edge)],
+            *(
+                [("│ ", edge), *fit(row, width), (" ┃" if y in thumb else " │", edge)]
+                for y, row in enumerate(rows)
+            ),
+            [("╰" + "─" * (width + 1 - width_of([legend])), edge), legend, ("─╯", edge)],
+        ]
+
+    def _show(self, rows: list[Line]) -> None:
         before, self._rows = self._rows, rows
         changed = [y for y, row in enumerate(rows) if y >= len(before) or row != before[y]]
+        for y in changed:
+            self._strips.pop(y, None)
         if changed:
+            width = self.size.width
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self._is_at_end = new_value >= self.max_scroll_y
-        self._show_rows()
-
     def on_key(self, event: events.Key) -> None:
-        if self.move and self.picture.cursor is not None and event.key in _STEPS:
+        if event.key in _STEPS:
             event.stop()
-            event.prevent_default()
-            self.move(_STEPS[event.key])
+            moves = self.move if self.picture.cursor is not None else None
+            (moves or self.slide)(_STEPS[event.key])
+
+    def on_mouse_scroll_down(self) -> None:
+        self.slide(_WHEEL_STEP)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.slide(-_WHEEL_STEP)
 
     def on_resize(self) -> None:
+        self._strips.clear()
         self.paint()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        self.slide(0)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._styles.clear()
+        self._role_styles.clear()
+        self._strips.clear()
 
     def _style(self, role: Role) -> Style:
-        if role not in self._styles:
-            self._styles[role] = self.get_component_rich_style(f"role-{role}")
-        return self._styles[role]
+        if role not in self._role_styles:
+            segments = [Segment(" ", self.get_component_rich_style(f"role-{role}"))]
+            # Such as the one for NO_COLOR.
+            for line_filter in self.get_line_filters():
+                segments = line_filter.apply(segments, self.background_colors[1])
+            self._role_styles[role] = segments[0].style or Style()
+        return self._role_styles[role]
 
-    def render_line(self, y: int) -> Strip:
-        width = self.scrollable_content_region.width
-        row = fit(self._rows[y] if y < len(self._rows) else (), width)
-        return Strip([Segment(text, self._style(role)) for text, role in row if text], width)
+    def _strip(self, y: int, width: int) -> Strip:
+        if y not in self._strips or self._strips[y].cell_length != width:
+            row = fit(self._rows[y] if y < len(self._rows) else (), width)
+            segments = [Segment(text, self._style(role)) for text, role in row if text]
+            self._strips[y] = Strip(segments, width)
+        return self._strips[y]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        width = self.size.width
+        return [self._strip(y, width).crop(*crop.column_span) for y in crop.line_range]
+
+
+def _label(text: str, width: int, role: Role) -> Span:
+    return f" {left(text, max(width - 2, 0)).rstrip()} " if text and width > 2 else "", role

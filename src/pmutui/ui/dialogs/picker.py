@@ -53,8 +53,7 @@ class Picker(Dialog):
         self._words, self._search = (title, keys), Input(placeholder=hint, compact=True)
         self._shown: Sequence[Choice] = ()
         self._cursor = 0
-        self._list = Panel(self._picture, "choices")
-        self._list.can_focus = False
+        self._list = Panel(self._picture, "choices", is_bare=True)
 
     def found(self, query: str) -> Sequence[Choice]:
         raise NotImplementedError

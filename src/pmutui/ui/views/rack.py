@@ -1,5 +1,6 @@
 """The live table turned for many boards: a board to a row."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 
 from pmutui.export.words import label
@@ -19,8 +20,7 @@ _CELL_WIDTH, _EXACT_WIDTH = 12, 19
 
 def columns(desk: Desk) -> list[str]:
     """Events that no board can count go last."""
-    selections = [desk.selection(board) for board in desk.boards]
-    counted = {name for selection in selections for name in selection.available}
+    counted = set().union(*{desk.selection(board).available for board in desk.boards})
     return sorted(desk.names, key=lambda name: name not in counted)
 
 
@@ -40,20 +40,18 @@ def _fitting(desk: Desk, names: Sequence[str], room: int) -> dict[str, int]:
 
 def _outliers(states: Sequence[BoardState], names: Sequence[str]) -> dict[str, dict[str, str]]:
     """By column, each outlier's mark."""
-    peers = [
-        (s.name, (outliers.kind(s.outcome, run.program), s.group, not run.ending), run)
+    kinds = outliers.by_kind(
+        ((outliers.kind(s.source, s.facts, run.program), s.group, not run.ending), (s.name, run))
         for s in states
         if (run := s.run) and not s.is_stale
-    ]
-    found = {
-        name: outliers.find([(board, kind, run.current(name)) for board, kind, run in peers])
-        for name in names
-    }
-    high, low = readings.MARK_HIGH, readings.MARK_LOW
-    return {
-        name: {board: high if value > usual else low for board, (value, usual) in apart.items()}
-        for name, apart in found.items()
-    }
+    )
+    marks: dict[str, dict[str, str]] = {name: {} for name in names}
+    for name, peers in itertools.product(names, kinds):
+        values = {board: run.current(name) for board, run in peers}
+        for board, median in outliers.find(values).items():
+            is_high = (values[board] or 0) > median
+            marks[name][board] = readings.MARK_HIGH if is_high else readings.MARK_LOW
+    return marks
 
 
 def paint(desk: Desk, width: int, height: int) -> Picture:
@@ -85,7 +83,10 @@ def paint(desk: Desk, width: int, height: int) -> Picture:
     remarks = [*boards.troubles(desk, width, most=2), *wrapped(advice, width, "accent")]
     used = [mark for column in marks.values() for mark in column.values()]
     used += [readings.MARK_STALE for state in states if state.is_stale]
-    used += [state.run.marks(name) for state in states[:height] if state.run for name in shown]
+    marked = (
+        s.run for s in states if s.run and (s.run.is_multiplexed or s.run.selection.approximate)
+    )
+    used += [run.marks(name) for run in marked for name in shown]
     hidden = len(names) - len(shown)
     more = f"{hidden} more: < >" if hidden else ""
     return Picture(

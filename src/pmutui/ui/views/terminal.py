@@ -74,4 +74,4 @@ class Terminal(Panel):
     def _type(self, text: str) -> None:
         assert self._live
         self._live.current.type(text.encode(errors="replace"))
-        self.scroll_end(animate=False)
+        self.slide(len(self.picture.lines))

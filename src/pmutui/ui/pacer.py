@@ -1,0 +1,78 @@
+"""Decides when each panel is painted, so that busy boards cannot keep a key waiting."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from pmutui.state.records import Phase
+from pmutui.ui.desk import Desk
+from pmutui.ui.live_desk import LiveDesk
+from pmutui.ui.panel import Panel
+
+_FRAME_SECONDS = 0.1
+_CROWD, _CROWDED_FRAME_SECONDS = 16, 0.3
+_ECHO_SECONDS = 0.01
+# These cost more and change less. They take turns, one to a frame.
+_CALM = ("timeline", "trend", "marks", "spots", "heat", "stream", "geometry")
+_CALM_SECONDS = 0.5
+
+
+class Pacer:
+    def __init__(
+        self,
+        desk: Desk,
+        shown: Callable[[], list[Panel]],
+        in_app: Callable[[Callable[[], None]], object],
+    ) -> None:
+        self._desk, self._shown, self._in_app = desk, shown, in_app
+        self.painted_at = self._changed_at = 0.0
+        self._calm_painted_at: dict[Panel, float] = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._is_resting = False
+
+    def changed(self) -> None:
+        self._changed_at = time.monotonic()
+        if not self._timer or self._is_resting:
+            self._schedule(self._gap())
+
+    def asked(self) -> None:
+        """The user did something, which shows at once in the panel that they look at."""
+        self._calm_painted_at.clear()
+        for panel in self._shown():
+            if panel.id not in _CALM or panel.has_focus:
+                panel.paint()
+        self.changed()
+
+    def paint_all(self) -> None:
+        for panel in self._shown():
+            panel.paint()
+
+    def _gap(self) -> float:
+        boards = self._desk.boards
+        if boards and self._desk.board.status.phase is Phase.TERMINAL:
+            return _ECHO_SECONDS
+        return _CROWDED_FRAME_SECONDS if len(boards) > _CROWD else _FRAME_SECONDS
+
+    def _schedule(self, gap: float, is_resting: bool = False) -> None:
+        if self._timer:
+            self._timer.cancel()
+        wait, self._is_resting = self.painted_at + gap - time.monotonic(), is_resting
+        self._timer = asyncio.get_running_loop().call_later(wait, self._in_app, self._frame)
+
+    def _frame(self) -> None:
+        self._timer, self.painted_at = None, time.monotonic()
+        calm = {}
+        for panel in self._shown():
+            if panel.id not in _CALM:
+                panel.paint()
+            elif panel.display and (last := self._calm_painted_at.get(panel, 0)) < self._changed_at:
+                calm[panel] = last
+        if calm:
+            oldest = min(calm, key=calm.__getitem__)
+            if calm[oldest] + _CALM_SECONDS <= self.painted_at:
+                oldest.paint()
+                self._calm_painted_at[oldest] = self.painted_at
+            self._schedule(self._gap())
+        elif isinstance(self._desk, LiveDesk) and self._desk.sitting.recorder:
+            # For the recording's clock.
+            self._schedule(1, is_resting=True)
