@@ -22,10 +22,6 @@ class Metric:
     scale: float = 1
     unit: str = ""
 
-    def of(self, counts: Mapping[str, float | None]) -> float | None:
-        above, below = counts.get(self.numerator), counts.get(self.denominator)
-        return None if above is None or not below else self.scale * above / below
-
 
 METRICS = (
     Metric("ipc", INSTRUCTIONS, CYCLES),

@@ -149,15 +149,24 @@ def load(path: Path) -> Value:
     return Value(path, "", node.start_mark.line + 1, node)
 
 
+class _ShallowLoader(yaml.SafeLoader):
+    _depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        self._depth += 1
+        if self._depth > DEEPEST_NESTING + 1:
+            raise RecursionError
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+
 @functools.lru_cache(maxsize=32)
 def _compose(path: Path, data: bytes) -> yaml.Node | None:
     """Cached, as a rack names one profile many times."""
-    depth = 0
-    for event in yaml.parse(data, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > DEEPEST_NESTING:
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            raise InputError(f"{path}:{line}: nested more than {DEEPEST_NESTING} deep.")
-    node: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
-    return node
+    loader = _ShallowLoader(data)
+    try:
+        return loader.get_single_node()
+    except RecursionError:
+        line = loader.get_mark().line + 1
+        raise InputError(f"{path}:{line}: nested more than {DEEPEST_NESTING} deep.") from None

@@ -53,6 +53,7 @@ class Symbols:
         # Of several names for one address, the one without underscores is found.
         self.functions.sort(key=lambda s: (s.address, s.size, not s.name.startswith("_")))
         self.objects.sort()
+        self.describe = functools.lru_cache(4096)(self._describe)
 
     def _read_tables(self) -> None:
         table: Any
@@ -81,7 +82,7 @@ class Symbols:
         sized = (symbol for symbol in nearby if address < symbol.address + symbol.size)
         return next(sized, nearby[0] if nearby and not nearby[0].size else None)
 
-    def describe(self, address: int) -> str:
+    def _describe(self, address: int) -> str:
         symbol = self.function_at(address)
         if not symbol:
             return f"{address:#x}"

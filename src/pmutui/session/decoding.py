@@ -97,8 +97,9 @@ class Decoder:
         self._text = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._said: set[str] = set()
         # For each event that now has a counter: its name, its place in the totals and its overhead.
-        self._places: list[tuple[str, int, Overhead | None]] = []
+        self._places: list[tuple[str, int, Overhead]] = []
         self._uncalibrated: list[str] = []
+        self._traps_cost = any(cost.trap for cost in self.overheads.values())
 
     def decode(self, entry: Layout) -> Iterator[Record]:
         hertz = self.target.identity.timer_hz
@@ -183,16 +184,15 @@ class Decoder:
         interval = self._interval(region.totals, totals, entry.calls - region.calls, region)
         self._changed[region.name] = interval
         region.calls, region.totals, region.is_open = entry.calls, totals, bool(entry.open)
-        for name in self._uncalibrated:
+        while self._uncalibrated:
+            self._said.add(name := self._uncalibrated.pop())
             yield records.Notice(f"regions include the markers' own {name} until the next run")
-        self._said.update(self._uncalibrated)
-        self._uncalibrated = []
 
     def _plan(self, epoch: Epoch) -> None:
         places = {code: place for place, code in enumerate(epoch.codes, Tally.CYCLES)}
         places |= {OUTER_READS: int(Tally.OUTER_READS), OUTER_MISSES: _OUTER_MISSES_PLACE}
         self._places = [
-            (event.name, places[event.code], self.overheads.get(event.code))
+            (event.name, places[event.code], self.overheads.get(event.code, Overhead()))
             for event in epoch.selection.events
             if event.code in places
         ]
@@ -208,11 +208,9 @@ class Decoder:
         gained = list(map(operator.sub, after, before or [0] * len(after)))
         traps, markers, probes, outer_reads, outer_hits, cycles = gained[: Tally.CYCLES + 1]
         gained.append(outer_reads - outer_hits)
-        counts = {}
-        for name, place, cost in self._places:
-            counts[name] = gained[place]
-            if not cost:
-                continue
+        counts = {name: gained[place] for name, place, _ in self._places}
+        has_costs = probes or (traps and self._traps_cost) or (region and (markers or calls))
+        for name, _, cost in self._places if has_costs else ():
             # Markers are the program's own instructions, so its whole count keeps them.
             extra = traps * cost.trap + probes * cost.probe_around
             if region:

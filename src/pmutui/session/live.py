@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+import zlib
 from dataclasses import dataclass, field
 
 from pmutui.arm.conditions import Conditions
@@ -20,6 +21,7 @@ from pmutui.state.records import Counted, Emit, Phase, Record, RunEnded, Status
 
 INTERVAL_SECONDS = 0.1
 _FIRST_INTERVAL_SECONDS = 0.03
+_BEATS = 4
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,10 @@ class LiveSettings:
     cold: bool = False
 
 
-def next_beat(interval: float) -> float:
-    """Boards are read on one beat, as waking once for them all costs less."""
-    return (time.monotonic() // interval + 1) * interval
+def next_beat(interval: float, board: str = "") -> float:
+    """Boards share a few beats. Waking for each would cost more, and one would hold up keys."""
+    phase = zlib.crc32(board.encode()) % _BEATS * interval / _BEATS
+    return ((time.monotonic() - phase) // interval + 1) * interval + phase
 
 
 class LiveRun:
@@ -120,7 +123,7 @@ class LiveRun:
         assert run
         self._emit(Status(Phase.RUNNING, self.builds.workload.name))
         deadline = time.monotonic() + (timeout or float("inf"))
-        is_console = interval == INTERVAL_SECONDS
+        is_console, board = interval == INTERVAL_SECONDS, run.target.config.name
         first = _FIRST_INTERVAL_SECONDS if is_console else interval
         due = time.monotonic() + first
         while not run.ending:
@@ -139,6 +142,10 @@ class LiveRun:
                     self._epochs.append(self._epochs.pop(0))
                     await run.configure(self._epochs[0])
                 await run.read(snapshot=not rotating)
-                due = next_beat(interval) if is_console else max(due + interval, time.monotonic())
+                due = (
+                    next_beat(interval, board)
+                    if is_console
+                    else max(due + interval, time.monotonic())
+                )
             elif called:
                 await run.read(snapshot=False)

@@ -15,11 +15,11 @@ from pmutui.program.elf import Program
 from pmutui.state import records
 from pmutui.state.measurement import Measurement
 from pmutui.state.records import Record
+from pmutui.state.scope import Interval
 from pmutui.text import printable
 
 KINDS: dict[str, type] = {kind.__name__: kind for kind in typing.get_args(Record)}
 _PLAIN = (int, float, str, bool, types.NoneType)
-_NUMBER_LISTS = ("pcs", "counts", "accesses")
 
 Programs = Mapping[int, Program]
 _Decoder = Callable[[Any, Programs], Any]
@@ -29,6 +29,11 @@ def encode(value: Any, program_number: Callable[[Program], int]) -> Any:
     kind: type = type(value)
     if kind in _PLAIN:
         return value
+    # Nearly all of a recording is these two, and JSON takes their parts as they are.
+    if kind is records.Samples:
+        return vars(value)
+    if kind is Interval:
+        return vars(value) | {"counts": list(value.counts.items())}
     if kind is Program:
         return program_number(value)
     if kind is Core:
@@ -43,12 +48,7 @@ def encode(value: Any, program_number: Callable[[Program], int]) -> Any:
         return [value.start, value.stop]
     if not dataclasses.is_dataclass(value):
         return [encode(item, program_number) for item in value]
-    is_batch = kind is records.Samples
-    return {
-        name: part if is_batch and name in _NUMBER_LISTS else encode(part, program_number)
-        for name in _hints(kind)
-        for part in [getattr(value, name)]
-    }
+    return {name: encode(getattr(value, name), program_number) for name in _hints(kind)}
 
 
 @functools.cache

@@ -31,7 +31,8 @@ _OPENING = re.compile(rb"pmutui recording (\d{1,6})\n")
 _HEADER = struct.Struct("<II")
 _FLUSH_SECONDS = 0.5
 _LARGEST_CHUNK = 1 << 30
-_ENTRIES_PER_CHUNK = 2000
+# Few enough that writing a chunk holds up no key.
+_ENTRIES_PER_CHUNK = 200
 _KEPT_PROGRAMS = 16
 _DAMAGE = (
     ValueError,
@@ -107,7 +108,9 @@ class Recorder:
         entries, self._entries, self._timer = self._entries, [], None
         if not entries or self.failure:
             return
-        body = zlib.compress(json.dumps(entries, separators=(",", ":")).encode(), 3)
+        body = zlib.compress(
+            json.dumps(entries, separators=(",", ":"), check_circular=False).encode(), 1
+        )
         left = memoryview(_HEADER.pack(len(body), zlib.crc32(body)) + body)
         try:
             while left:

@@ -147,7 +147,7 @@ class BoardState:
         """A batch is listed under its most common place; Hot spots has them all."""
         if run.space and batch.pcs and not batch.counts:
             first = batch.pcs[:_LISTED_OF_A_BATCH]
-            pc = max(first, key=first.count)
+            pc = max(set(first), key=first.count)
             place = run.space.program.symbols.describe(pc)
             text = f"overflow {batch.event} {place} {pc:#x}{' (found late)' * batch.polled}"
             key = (batch.event, place.rpartition("+")[0] or place)

@@ -28,26 +28,36 @@ class Trend:
     """A ratio over time. One interval is too short to read, so each point covers several."""
 
     def __init__(self) -> None:
-        self.points: deque[float] = deque(maxlen=HISTORY)
-        self._above: deque[float] = deque(maxlen=INTERVALS_PER_POINT)
-        self._below: deque[float] = deque(maxlen=INTERVALS_PER_POINT)
-        self._added = 0
-        # The two sides of the last point.
-        self.above = self.below = 0.0
+        self._complete: deque[float] = deque(maxlen=HISTORY)
+        self._window: deque[tuple[float, float]] = deque(maxlen=INTERVALS_PER_POINT)
+        self._pending = 0
 
     def add(self, above: float, below: float) -> bool:
-        """Whether that made the last point complete."""
-        self._above.append(above)
-        self._below.append(below)
-        self.above, self.below = max(sum(self._above), 0), sum(self._below)
-        if self.below <= 0:
+        """Whether that made a point complete."""
+        self._window.append((above, below))
+        self._pending = (self._pending + 1) % INTERVALS_PER_POINT
+        if self._pending or (value := self.now) is None:
             return False
-        if self._added % INTERVALS_PER_POINT:
-            self.points[-1] = self.above / self.below
-        else:
-            self.points.append(self.above / self.below)
-        self._added += 1
-        return not self._added % INTERVALS_PER_POINT
+        self._complete.append(value)
+        return True
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        above = below = 0.0
+        for more_above, more_below in self._window:
+            above += more_above
+            below += more_below
+        return above if above > 0 else 0, below
+
+    @property
+    def now(self) -> float | None:
+        above, below = self.sides
+        return above / below if below > 0 else None
+
+    @property
+    def points(self) -> list[float]:
+        now = self.now if self._pending else None
+        return [*self._complete] if now is None else [*self._complete, now]
 
 
 class RunState:
@@ -91,14 +101,13 @@ class RunState:
         """A rate or a metric as it now is. Once the run has ended, its total."""
         if not self.ending:
             trend = self.history.get(name)
-            return trend.points[-1] if trend and trend.points else None
+            return trend.now if trend else None
         metric = self.selection.metric(name)
         return self.whole.metric(metric) if metric else self.whole.value(name)
 
     def marks(self, name: str) -> str:
         """Those of a rate. Counters that only take turns give true rates, in their turns."""
-        metric = self.selection.metric(name)
-        is_scaled = self.is_multiplexed and not metric and self.whole.is_scaled(name)
+        is_scaled = self.is_multiplexed and self.whole.is_scaled(name)
         return MARK_APPROXIMATE * (name in self.selection.approximate) + MARK_SCALED * is_scaled
 
     @property

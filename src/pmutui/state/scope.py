@@ -70,35 +70,33 @@ class Scope:
     cycles: int = 0
     tallies: dict[str, Tally] = field(default_factory=dict)
     # Each metric's two sides, summed over the intervals that counted both.
-    ratios: dict[str, dict[str, int]] = field(default_factory=dict)
+    ratios: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     def add(self, interval: Interval, selection: Selection) -> None:
         self.calls += interval.calls
         self.cycles += interval.cycles
-        counts, cycles = interval.counts, interval.cycles
+        counts, cycles, tallies = interval.counts, interval.cycles, self.tallies
         for event in selection.countable:
-            tally = self.tallies.get(event.name) or self.tallies.setdefault(event.name, Tally())
+            name = event.name
+            tally = tallies[name] if name in tallies else tallies.setdefault(name, Tally())
             tally.cycles_wanted += cycles
-            if event.name in counts:
-                tally.counted += counts[event.name]
-                tally.cycles_counted += (
-                    round(cycles * interval.share(event)) if interval.missed else cycles
-                )
+            if name in counts:
+                had = round(cycles * interval.share(event)) if interval.missed else cycles
+                tally.counted += counts[name]
+                tally.cycles_counted += had
                 tally.ever_counted = True
         for metric in selection.metrics:
-            above, below = metric.numerator, metric.denominator
-            if above in counts and below in counts:
-                sums = self.ratios.get(metric.name) or {above: 0, below: 0}
-                self.ratios[metric.name] = {
-                    above: sums.get(above, 0) + counts[above],
-                    below: sums.get(below, 0) + counts[below],
-                }
+            if metric.numerator in counts and metric.denominator in counts:
+                above, below = self.ratios.get(metric.name, (0, 0))
+                above += counts[metric.numerator]
+                self.ratios[metric.name] = above, below + counts[metric.denominator]
 
     def value(self, name: str) -> int | None:
         return self.tallies[name].value if name in self.tallies else None
 
     def metric(self, metric: Metric) -> float | None:
-        return metric.of(self.ratios.get(metric.name, {}))
+        above, below = self.ratios.get(metric.name, (0, 0))
+        return metric.scale * above / below if below else None
 
     @property
     def counted(self) -> list[str]:

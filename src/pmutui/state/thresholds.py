@@ -59,7 +59,7 @@ def crossings(thresholds: Sequence[Threshold], board: BoardState) -> Iterator[Al
         name = threshold.name_on(board)
         if not name or name not in run.completed:
             continue
-        value = run.history[name].points[-1]
+        value = run.history[name].now or 0
         is_past = value > threshold.limit if threshold.is_ceiling else value < threshold.limit
         if is_past != (threshold.text in board.alerts):
             shown = run.marks(name) + short_number(value) + board.timeline[name].unit

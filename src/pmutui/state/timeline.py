@@ -19,9 +19,10 @@ class _Ring:
 
     def add(self, seconds: float, above: float, below: float) -> None:
         bucket = int(seconds / self.step)
-        for passed in range(max(self.last, bucket - _BUCKETS) + 1, bucket + 1):
-            self.above[passed % _BUCKETS] = self.below[passed % _BUCKETS] = 0
-        self.last = max(bucket, self.last)
+        if bucket > self.last:
+            for passed in range(self.last + 1, bucket + 1)[-_BUCKETS:]:
+                self.above[passed % _BUCKETS] = self.below[passed % _BUCKETS] = 0
+            self.last = bucket
         self.above[bucket % _BUCKETS] += above
         self.below[bucket % _BUCKETS] += below
 
@@ -65,6 +66,6 @@ class Timeline(dict[str, Series]):
                 self[name] = Series()
                 metric = run.selection.metric(name)
                 self[name].unit = metric.unit if metric else "/s"
-            series, trend = self[name], run.history[name]
+            series = self[name]
             series.marks = run.marks(name) or series.marks
-            series.add(seconds, trend.above, trend.below)
+            series.add(seconds, *run.history[name].sides)

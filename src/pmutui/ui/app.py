@@ -21,7 +21,7 @@ from pmutui.ui.lines import Picture
 from pmutui.ui.live_actions import LiveActions
 from pmutui.ui.live_desk import LiveDesk
 from pmutui.ui.pacer import Pacer
-from pmutui.ui.panel import Panel
+from pmutui.ui.panel import Panel, Roles
 from pmutui.ui.replay_actions import ReplayActions
 from pmutui.ui.views import (
     caches,
@@ -112,7 +112,7 @@ class PmutuiApp(App[None]):
     def compose(self) -> ComposeResult:
         *above, stream_panel, geometry = self._panels["Counters"]
         self._pages[self.view] = Container(*above, Horizontal(stream_panel, geometry))
-        yield from (self._tabs, self._pages[self.view], self._status, self._footer)
+        yield from (Roles(), self._tabs, self._pages[self.view], self._status, self._footer)
 
     def _move_in_rack(self, distance: int) -> None:
         desk = self.desk

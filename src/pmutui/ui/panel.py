@@ -23,8 +23,13 @@ _STEPS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10, "home": -_FAR, "en
 _WHEEL_STEP = 3
 
 
-class Panel(Widget, can_focus=True):
+class Roles(Widget):
+    """Holds the stylesheet's roles for all panels, as working them out for each is slow."""
+
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"role-{role}" for role in get_args(Role)}
+
+
+class Panel(Widget, can_focus=True):
     ALLOW_SELECT = False
 
     def __init__(
@@ -131,7 +136,8 @@ class Panel(Widget, can_focus=True):
 
     def _style(self, role: Role) -> Style:
         if role not in self._role_styles:
-            segments = [Segment(" ", self.get_component_rich_style(f"role-{role}"))]
+            roles = self.app.screen_stack[0].get_child_by_type(Roles)
+            segments = [Segment(" ", roles.get_component_rich_style(f"role-{role}"))]
             # Such as the one for NO_COLOR.
             for line_filter in self.get_line_filters():
                 segments = line_filter.apply(segments, self.background_colors[1])

@@ -4,7 +4,7 @@ from pmutui.arm.caches import Cache
 from pmutui.export import cache_words, cachegrind
 from pmutui.export.words import cache_rows
 from pmutui.state.board import BoardState
-from pmutui.text import byte_size, short_number
+from pmutui.text import byte_size
 from pmutui.ui.desk import Desk
 from pmutui.ui.lines import Line, Picture, Span, bar, fit, side_by_side, table, wrapped
 from pmutui.ui.views import boards, readings
@@ -81,14 +81,11 @@ def _rates(board: BoardState, cache: Cache, width: int) -> list[Line]:
     if (ratio := run.current(metric)) is None:
         return [[("not counted: e, cache", "dim")]]
     missed, marks = min(ratio, 100), readings.MARK_STALE * board.is_stale + run.marks(metric)
-    rate = run.history.get(f"{name}_refill")
-    misses = (
-        f" {short_number(rate.points[-1])}/s" if rate and rate.points and not run.ending else ""
-    )
+    misses = readings.rate(board, f"{name}_refill")
     hits = f"hit {marks}{100 - missed:.1f}% ".ljust(12)
     return [
         [(hits, "strong"), (bar(1 - missed / 100, width - len(hits)), "graph")],
-        [(f"miss {marks}{missed:.1f}%", "strong"), (misses, "dim")],
+        [(f"miss {marks}{missed:.1f}%", "strong"), (f" {misses}", "dim")],
     ]
 
 

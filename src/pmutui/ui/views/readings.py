@@ -59,10 +59,9 @@ def rate(board: BoardState, name: str) -> str:
     """Or a metric's present value. Empty unless a run is under way."""
     if not (run := board.run) or run.ending or (value := run.current(name)) is None:
         return ""
-    stale = MARK_STALE * board.is_stale
-    if run.selection.metric(name):
-        return stale + number(run.selection, name, value)
-    return f"{stale}{run.marks(name)}{short_number(value)}/s"
+    marks = MARK_STALE * board.is_stale + run.marks(name)
+    metric = run.selection.metric(name)
+    return f"{marks}{value:.2f}{metric.unit}" if metric else f"{marks}{short_number(value)}/s"
 
 
 def legend(marks: Iterable[str]) -> str:
