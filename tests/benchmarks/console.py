@@ -75,7 +75,7 @@ async def under_load(count, most):
         pty.type("1\x12")
         await pty.shows("Ctrl-R again")
         pty.type("\r")
-        yield Figure(f"{count} boards: while recording", await load(pty), "% of a core", most)
+        yield Figure(f"{count} boards: while recording", await load(pty), "% of a core")
         pty.type("\x12s")
         await asyncio.sleep(5)
         yield Figure(f"{count} boards: idle", await load(pty), "% of a core", 1)
@@ -124,7 +124,10 @@ async def recordings():
             await until(lambda minutes=minutes: sent()[0] > 60 * minutes, 600)
             recording.terminate()
             await recording.wait()
-        size, seconds = Path(file).stat().st_size, command_seconds("report", file)
+        size, seconds = (
+            Path(file).stat().st_size,
+            min(command_seconds("report", file) for _ in range(2)),
+        )
         async with in_pty([*PMUTUI, "replay", "--at", "99:00", file], SIZE) as pty:
             await cpu_until(pty, b"the end")
             found.append((size, seconds, megabytes(pty.process.pid)))

@@ -1,31 +1,56 @@
 """Drives the demo, and saves a picture of each view."""
 
 import asyncio
+import contextlib
+import html
+import os
+import re
+import tempfile
 from pathlib import Path
 
 import resvg_py
 
+from pmutui.config import lab
 from pmutui.emulation import demo
+from pmutui.program.sources import Workload
+from pmutui.session.recording import Recording
+from pmutui.session.replay import Player
 from pmutui.session.sampling import SampleSettings
-from rig.screens import sitting
+from pmutui.ui.replay_desk import ReplayDesk
+from rig.machines import lab_file
+from rig.screens import showing, sitting
 from rig.tools import until
 
+SIZE = (150, 42)
+_CELL_WIDTH = 12.2
 FOLDER = Path(__file__).parent.parent.parent / "screenshots"
 
 
+def _placed(match):
+    """The font has no braille, and the one that stands in is of another width."""
+    start, characters = float(match[2]), html.unescape(match[4])
+    if not re.search("[\u2800-\u28ff]", characters):
+        return match[0]
+    return "".join(
+        f'{match[1]}x="{start + _CELL_WIDTH * column}"{match[3]}>{html.escape(character)}</text>'
+        for column, character in enumerate(characters)
+    ).replace("textLength", "data-length")
+
+
 async def save(console, name):
-    await console.pilot.pause(0.5)
+    await console.pilot.pause(1.5)
     # The SVG names a web font, which would leave gaps in boxes and graphs.
     svg = console.app.export_screenshot(title="pmutui").replace("Fira Code", "DejaVu Sans Mono")
+    svg = re.sub(r'(<text [^>]*?)x="([\d.]+)"([^>]*)>([^<]*)</text>', _placed, svg)
     (FOLDER / f"{name}.png").write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=svg, width=1500)))
 
 
-async def main():
-    async with sitting(
-        demo.boards(), demo.WORKLOAD, (140, 36), sampling=SampleSettings(period=demo.PERIOD)
-    ) as console:
+async def of_the_demo():
+    sampling = SampleSettings(period=demo.PERIOD)
+    async with sitting(demo.boards(), demo.WORKLOAD, SIZE, sampling=sampling) as console:
         boards = console.desk.boards
         await until(lambda: all(b.run and len(b.run.regions) == 3 for b in boards), 120)
+        await asyncio.sleep(8)
         await save(console, "counters")
         await console.press("e", *"refill")
         await save(console, "events")
@@ -40,8 +65,7 @@ async def main():
         await console.press("r")
         await until(lambda: boards[0].run.regions and not boards[0].run.ending)
         await save(console, "caches")
-        await console.press("a")
-        await console.press("c")
+        await console.press("a", "c")
         await console.fill("stride", "chase", "1M")
         await until(lambda: all(board.baseline for board in boards), 120)
         await save(console, "compare")
@@ -49,6 +73,50 @@ async def main():
         await console.shows("Ctrl-]")
         await console.press(*"bdinfo", "enter")
         await save(console, "console")
+        await console.press("ctrl+right_square_bracket", "a", "D")
+        await until(lambda: boards[1].diagnosis)
+        await save(console, "doctor")
+
+
+async def of_a_rack():
+    """Modelled boards, of which one has slow memory."""
+    kinds = {"a53": "model-a53", "panda": "model-panda", "arm11": "model-arm11"}
+    entries = {
+        f"{kind}-{n}": {"profile": profile, "group": kind}
+        for kind, profile in kinds.items()
+        for n in (1, 2, 3)
+    }
+    entries["a53-2"] |= {"model": {"memory_cycles": 250}}
+    workload = Workload("stride", ("4M", "64", "4000M"))
+    async with sitting(lab.load(lab_file(".", **entries)), workload, SIZE) as console:
+        await until(lambda: all(board.timeline for board in console.desk.boards), 120)
+        await console.press("!")
+        await console.fill("ipc<0.03")
+        await asyncio.sleep(20)
+        await save(console, "rack")
+
+
+async def of_a_replay():
+    boards = lab.choose(None, ["model-a53", "model-panda"])
+    async with sitting(boards, demo.WORKLOAD, SIZE) as console:
+        console.desk.sitting.start_recording(Path("day.rec"))
+        await asyncio.sleep(25)
+        console.desk.sitting.note("the same program on both cores")
+        await asyncio.sleep(30)
+    player = Player(Recording(Path("day.rec")))
+    player.is_paused = True
+    player.seek(player.length - 1)
+    await player.catch_up()
+    async with showing(ReplayDesk(player), SIZE) as console:
+        await console.press("7")
+        await save(console, "timeline")
+
+
+async def main():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["XDG_STATE_HOME"] = os.environ["XDG_CONFIG_HOME"] = folder
+        for take in (of_the_demo, of_a_rack, of_a_replay):
+            await take()
 
 
 asyncio.run(main())

@@ -27,9 +27,6 @@ class AddressSpace:
     caches: tuple[Cache, ...] = ()
     _finders: dict[tuple[str, Skid], AccessFinder] = field(default_factory=dict)
 
-    def __deepcopy__(self, _: object) -> "AddressSpace":
-        return self
-
     @functools.cached_property
     def disassembly(self) -> Disassembly:
         return Disassembly(self.program)

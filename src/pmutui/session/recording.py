@@ -56,9 +56,6 @@ class Bookmark:
     offset: int = 0
     programs: dict[int, Program] = field(default_factory=dict)
 
-    def __deepcopy__(self, _: object) -> "Bookmark":
-        return Bookmark(self.offset, dict(self.programs))
-
 
 class Recorder:
     def __init__(self, path: Path, on_failure: Callable[[str], None]) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import copy
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pmutui.errors import InputError
 from pmutui.session.recording import Bookmark, Entry, Recording, Wanted
 from pmutui.state.sitting import SittingState
+from pmutui.state.snapshot import Snapshot
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
 _TICK_SECONDS = 0.1
@@ -30,7 +30,7 @@ class Player:
         self.goal = self.position = 0.0
         self.on_change: Callable[[], None] = lambda: None
         self._wanted, self._asked = Wanted(names), asyncio.Event()
-        self._saved = {0: (0.0, Bookmark(), SittingState())}
+        self._saved = {0: (0.0, Snapshot((Bookmark(), SittingState())))}
         self._rewind()
         self._read_on()
         self._wanted.check(recording.path)
@@ -85,11 +85,12 @@ class Player:
         self.state.stream.fixed_time = self.position = self.goal
         return True
 
-    def _best_saved(self) -> tuple[float, Bookmark, SittingState]:
+    def _best_saved(self) -> tuple[float, Snapshot[tuple[Bookmark, SittingState]]]:
         return max((s for s in self._saved.values() if s[0] <= self.goal), key=lambda s: s[0])
 
     def _rewind(self) -> None:
-        self.position, self._place, self.state = copy.deepcopy(self._best_saved())
+        self.position, snapshot = self._best_saved()
+        self._place, self.state = snapshot.restore()
         self._chunks = self.recording.chunks(self._place)
         self._waiting: deque[Entry] = deque()
 
@@ -110,5 +111,5 @@ class Player:
         is_far = self._best_saved()[0] < self.goal - 2 * _NEARBY_SECONDS
         if slot in self._saved and not (is_far and self.goal - self.position < _NEARBY_SECONDS):
             return
-        saved = copy.deepcopy((self.position, self._place, self.state))
+        saved = self.position, Snapshot((self._place, self.state))
         self._saved[_NEARBY if slot in self._saved else slot] = saved

@@ -83,7 +83,7 @@ class Sitting:
 
     def _withdraw_alerts(self, board: str) -> None:
         for text in list(self.state.boards[board].alerts):
-            self._take(board, Alert(text, "judged afresh", is_raised=False))
+            self._take(board, Alert(text, "to be judged afresh", is_raised=False))
 
     def start_recording(self, path: Path) -> None:
         def complain(text: str) -> None:

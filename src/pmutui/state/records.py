@@ -54,9 +54,6 @@ class Facts:
     cache_origin: str = "registers"
     is_virtual: bool = False
 
-    def __deepcopy__(self, _: object) -> "Facts":
-        return self
-
 
 @dataclass(frozen=True)
 class Notice:
@@ -187,7 +184,9 @@ class Alert:
 
     @property
     def text(self) -> str:
-        return f"alert {self.threshold}: {'at' if self.is_raised else 'over,'} {self.value}"
+        return (
+            f"alert {self.threshold}: {'raised at' if self.is_raised else 'cleared,'} {self.value}"
+        )
 
 
 Record = (

@@ -1,9 +1,8 @@
 """All that is known of a sitting, whether it is live or comes from a recording."""
 
-import copy
-
 from pmutui.state.board import BoardState
 from pmutui.state.records import BoardAdded, Note, Record
+from pmutui.state.snapshot import Snapshot
 from pmutui.state.stream import Entry, Stream
 
 
@@ -23,6 +22,6 @@ class SittingState:
 
     def frozen(self) -> "SittingState":
         """A copy that later records leave alone."""
-        still = copy.deepcopy(self)
+        still = Snapshot(self).restore()
         still.stream.fixed_time = self.stream.now
         return still

@@ -1,6 +1,5 @@
 """What the commands that only look do. The table in `commands` names these methods."""
 
-import copy
 import dataclasses
 from collections.abc import Callable
 
@@ -8,6 +7,7 @@ from textual.app import App
 
 from pmutui.errors import InputError
 from pmutui.state.hot_spots import RANKINGS
+from pmutui.state.snapshot import Snapshot
 from pmutui.ui.arrangement import OWN_ORDERS
 from pmutui.ui.desk import Desk
 from pmutui.ui.dialogs import saving, sitting_forms
@@ -33,7 +33,7 @@ class Actions:
     def pin_samples(self) -> None:
         for board in (self._desk.boards[index] for index in self._desk.target_indexes):
             spots = board.run.hot_spots if board.run else None
-            board.pinned_spots = None if board.pinned_spots else copy.deepcopy(spots)
+            board.pinned_spots = None if board.pinned_spots else Snapshot(spots).restore()
 
     def save(self, what: str) -> None:
         self._app.push_screen(saving.form(self._desk, what, self._tell))
