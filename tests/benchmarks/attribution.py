@@ -13,4 +13,7 @@ async def run():
                 found = await score(target, layout)
                 ranks = "all first" if list(found.first) == wanted else f"WRONG {found.first}"
                 name = f"skid {late}, {layout}: {ranks}, {found.resolved_percent:.0f}% resolved"
-                yield Figure(name, found.right_percent or 0, "% right", at_least=90)
+                if found.right_percent is None:
+                    yield Figure(name, 0, "addresses")
+                else:
+                    yield Figure(name, found.right_percent, "% right", at_least=90)

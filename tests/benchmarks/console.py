@@ -60,11 +60,19 @@ async def key_delays(pty):
     return statistics.quantiles(delays, n=20)[-1]
 
 
+async def first_frame(count):
+    async def once():
+        async with in_pty([*PMUTUI, *RUNNING], SIZE) as pty:
+            return await cpu_until(pty, b"Counters")
+
+    async with rack(count):
+        seconds = statistics.median([await once() for _ in range(7)])
+    yield Figure(f"{count} boards: first frame", seconds, "s", 0.5)
+
+
 async def under_load(count, most):
     async with rack(count), in_pty([*PMUTUI, *RUNNING], SIZE) as pty:
-        first = await cpu_until(pty, b"Counters")
         await until(lambda: sent()[0] > 3)
-        yield Figure(f"{count} boards: first frame", first, "s", 0.5)
         yield Figure(
             f"{count} boards at 10 Hz, 5,000 samples/s", await load(pty), "% of a core", most
         )
@@ -112,10 +120,10 @@ def command_seconds(*arguments):
 
 async def recordings():
     found = []
-    for minutes in (2, 20):
+    for minutes in (10, 100):
         file = f"{minutes}.rec"
         async with (
-            rack(16, speed=10),
+            rack(4, 1250, speed=50),
             server(
                 [*PMUTUI, "--headless", "--record", file, *RUNNING],
                 stderr=subprocess.DEVNULL,
@@ -128,10 +136,10 @@ async def recordings():
             Path(file).stat().st_size,
             min(command_seconds("report", file) for _ in range(2)),
         )
-        async with in_pty([*PMUTUI, "replay", "--at", "99:00", file], SIZE) as pty:
+        async with in_pty([*PMUTUI, "replay", "--at", "9:00:00", file], SIZE) as pty:
             await cpu_until(pty, b"the end")
             found.append((size, seconds, megabytes(pty.process.pid)))
-        yield Figure(f"report on {minutes} minutes of 16 boards, {size / 1e6:.1f} MB", seconds, "s")
+        yield Figure(f"report on {minutes} minutes of 4 boards, {size / 1e6:.1f} MB", seconds, "s")
         yield Figure("replaying it", found[-1][2], "MB")
     size, seconds, memory = (large / small for small, large in zip(*found, strict=True))
     yield Figure(
@@ -144,6 +152,7 @@ async def run():
     yield Figure(
         "pmutui --help", statistics.median(command_seconds("--help") for _ in range(5)), "s", 0.15
     )
-    for part in (under_load(16, 20), under_load(64, 30), burst(), recordings(), an_hour()):
+    parts = [first_frame(16), first_frame(64), under_load(16, 20), under_load(64, 30)]
+    for part in (*parts, burst(), recordings(), an_hour()):
         async for figure in part:
             yield figure

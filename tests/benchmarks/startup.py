@@ -33,17 +33,17 @@ async def event_changes():
     async with sitting(demo.boards(), demo.WORKLOAD) as console:
         boards = console.desk.boards
         await until(lambda: all(board.run and board.run.time for board in boards))
-        await console.press("e", *"sw_incr")
+        await console.press("e", *"inst_retired")
         for _ in range(15):
             began = time.monotonic()
             # The pilot's own key presses wait for the process to fall idle.
             console.app.post_message(Key("enter", None))
-            await until(lambda: all("sw_incr" in board.run.history for board in boards))
+            await until(lambda: all("inst_retired" in board.run.history for board in boards))
             painted = console.app._pacer.painted_at
             await until(lambda painted=painted: console.app._pacer.painted_at > painted)
             yield time.monotonic() - began
             await console.press("enter")
-            await until(lambda: not any("sw_incr" in board.run.history for board in boards))
+            await until(lambda: not any("inst_retired" in board.run.history for board in boards))
 
 
 async def run():

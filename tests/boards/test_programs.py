@@ -31,7 +31,9 @@ async def test_glibc_programs_behave_as_under_qemu_user(target, variant):
     assert not result.warnings
 
 
-async def test_a_c_file_is_built_with_musl(target):
+@pytest.mark.parametrize("core", ["a53", pytest.param("a15", marks=pytest.mark.slow)])
+async def test_a_c_file_is_built_with_musl(targets, core):
+    target = await targets(f"qemu-virt-{core}")
     Path("input.txt").write_text("text\n")
     result = await measure(target, str(PROGRAMS / "libc.c"), *ARGUMENTS, files=("input.txt",))
     expected = under_qemu_user(target, gcc("libc.c", architecture(target)), *ARGUMENTS)

@@ -31,7 +31,7 @@ _COMMANDS = {
 }
 
 
-def _encoded(pcs):
+def encode_pcs(pcs):
     data, previous = bytearray(), 0
     for pc in pcs:
         change, previous = (pc - previous) // 2, pc
@@ -108,7 +108,6 @@ class ScriptedMonitor(asyncio.Protocol):
         self._record(messages.EpochRecord(self._configured.epoch))
         if command.backlog != Limit.BACKLOG:
             self._began, self.seconds, self.samples = time.monotonic(), 0, 0
-            self._record(messages.RegionNameRecord(0, b"work"))
             return
         # One of pmutui's own short programs.
         for name in _CALIBRATED if command.data else ():
@@ -131,12 +130,10 @@ class ScriptedMonitor(asyncio.Protocol):
         while count := min(int(self.seconds * self._rate) - self.samples, _SAMPLES_IN_A_RECORD):
             key = count, random.randrange(8)
             if key not in self._batches:
-                self._batches[key] = _encoded(random.choices(self._pcs, k=count))
+                self._batches[key] = encode_pcs(random.choices(self._pcs, k=count))
             self._record(messages.SamplesRecord(ticks, count, 0, self._batches[key]))
             self.samples += count
-        totals = pack_words(self._totals)
-        self._record(messages.RegionRecord(int(self.seconds) + 1, 0, 0, totals))
-        self._record(messages.CountsRecord(ticks, self.samples, 0, totals))
+        self._record(messages.CountsRecord(ticks, self.samples, 0, pack_words(self._totals)))
 
     def poll(self, command):
         del self._journal[: command.offset - self._released]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from pmutui import api
 from pmutui.cli import arguments
 from pmutui.config import lab, profiles
 from pmutui.ui.commands import COMMANDS
@@ -20,7 +21,12 @@ def test_the_keys_are_those_of_the_command_table():
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("lab.md", [*profiles.READERS, *lab.KEYS]), ("commands.md", arguments.COMMANDS)],
+    [
+        ("lab.md", lab.KEYS),
+        ("profiles.md", profiles.READERS),
+        ("commands.md", arguments.COMMANDS),
+        ("python.md", api.__all__),
+    ],
 )
 def test_every_name_is_described(page, names):
     text = (ROOT / "docs" / page).read_text()
@@ -31,3 +37,11 @@ def test_every_name_is_described(page, names):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_each_profile_is_listed_under_what_it_was_verified_on():
+    rows = [row.split("|") for row in (ROOT / "docs/profiles.md").read_text().splitlines()]
+    for name, path in profiles.shipped_profiles().items():
+        (heading,) = (row[1].strip() for row in rows if len(row) == 5 and f"`{name}`" in row[2])
+        stated = profiles.load(path).verified_on
+        assert heading == ("QEMU's model of the board" if "QEMU's" in stated else stated)

@@ -9,10 +9,11 @@ import zlib
 import pytest
 
 from pmutui import locations
-from pmutui.protocol import messages, rfc2217
+from pmutui.protocol import messages, rfc2217, samples
 from pmutui.protocol.frames import Frame, FrameReader, payload_room
 from pmutui.protocol.journal import JournalReader
 from pmutui.protocol.transfers import Answer, KermitSender, YmodemSender
+from rig.scripted_monitors import encode_pcs
 from rig.tools import PROGRAMS, need
 
 seeds = pytest.mark.parametrize("seed", range(5))
@@ -152,3 +153,11 @@ def test_kermit_quotes_every_byte_value():
         sender.answer(Answer.ACCEPTED)
     assert all(byte & 0x7F not in (*range(32), 127) for byte in body)
     assert len(body) == 256 + 2 * (33 + 1)
+
+
+@pytest.mark.parametrize("word_size", [4, 8])
+@pytest.mark.parametrize("seed", range(10))
+def test_any_samples_survive_their_encoding(word_size, seed):
+    generator = random.Random(seed)
+    pcs = [2 * generator.getrandbits(generator.randrange(1, 8 * word_size)) for _ in range(200)]
+    assert samples.decode_pcs(encode_pcs(pcs), word_size) == tuple(pcs)

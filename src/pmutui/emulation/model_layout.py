@@ -1,6 +1,5 @@
 """What the host and a modelled board share. The model's `model_layout.h` comes from here."""
 
-from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 from pmutui.protocol.layout import U32, U64, Layout, c_module
@@ -57,7 +56,6 @@ class DeviceKind(IntEnum):
     OMAP4_CTI = 11
 
 
-@dataclass(frozen=True)
 class ModelConfig(Layout):
     ram_base: U64
     ram_size: U64
@@ -84,21 +82,18 @@ class ModelConfig(Layout):
     has_cti: U32
 
 
-@dataclass(frozen=True)
 class ModelCache(Layout):
     sets: U32 = 0
     ways: U32 = 0
     line: U64 = 0
 
 
-@dataclass(frozen=True)
 class ModelDevice(Layout):
     base: U64 = 0
     size: U32 = 0
     kind: U32 = 0
 
 
-@dataclass(frozen=True)
 class Attribution(Layout):
     """Heads the shared file. The host starts afresh by writing a new `generation`."""
 
@@ -109,7 +104,6 @@ class Attribution(Layout):
     lost: U64 = 0
 
 
-@dataclass(frozen=True)
 class Place(Layout):
     pc: U64
     address: U64  # physical

@@ -6,7 +6,7 @@ import struct
 import sys
 from collections.abc import Collection
 from enum import Enum
-from typing import Annotated, ClassVar, Self, get_type_hints
+from typing import Annotated, ClassVar, Self, dataclass_transform, get_type_hints
 
 U32 = Annotated[int, "I"]
 U64 = Annotated[int, "Q"]
@@ -16,11 +16,24 @@ _Shape = tuple[struct.Struct, tuple[str, ...], bool]
 _C_TYPES = {"I": "uint32_t", "Q": "uint64_t"}
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass_transform()
 class Layout:
     """Integer fields, naturally aligned, then optionally a `data` field of any length."""
 
     CODE: ClassVar[int] = 0
+
+    def __init_subclass__(cls) -> None:
+        # Each method that is generated for each of the many layouts would delay the start.
+        dataclasses.dataclass(eq=False, repr=False)(cls)
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.pack())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
     def pack(self) -> bytes:
         fixed, names, has_data = _shape(type(self))
@@ -42,7 +55,7 @@ _shapes: dict[type[Layout], _Shape] = {}
 def _shape(layout: type[Layout]) -> _Shape:
     if layout not in _shapes:
         hints = get_type_hints(layout, include_extras=True)
-        names = tuple(field.name for field in dataclasses.fields(layout) if field.name != "data")
+        names = tuple(name for name in hints if name not in ("CODE", "data"))
         formats = "".join(hints[name].__metadata__[0] for name in names)
         _shapes[layout] = struct.Struct("<" + formats), names, "data" in hints
     return _shapes[layout]

@@ -1,6 +1,5 @@
 """Every message between the host and the monitor or agent. Their `protocol.h` comes from here."""
 
-from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 from pmutui.protocol.layout import U32, U64, Layout, c_module
@@ -128,7 +127,6 @@ class Entry(IntEnum):
 # Blocks that the host places in memory.
 
 
-@dataclass(frozen=True)
 class BootConfig(Layout):
     ram_base: U64
     store_base: U64
@@ -147,14 +145,12 @@ class BootConfig(Layout):
     fingerprint: U32
 
 
-@dataclass(frozen=True)
 class RegisterWrite(Layout):
     address: U64
     value: U32
     width: U32
 
 
-@dataclass(frozen=True)
 class FileEntry(Layout):
     """Followed by a name, padded with zeros to `Limit.FILE_NAME` + 1 bytes."""
 
@@ -167,13 +163,11 @@ class FileEntry(Layout):
 # Hello, Leave and Identity's first two fields never change, so any host can retire any monitor.
 
 
-@dataclass(frozen=True)
 class Hello(Layout):
     CODE = 1
     session: U32
 
 
-@dataclass(frozen=True)
 class Identity(Layout):
     """`data` is a CCSIDR for the data and instruction side of each of seven levels."""
 
@@ -204,19 +198,16 @@ class Identity(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class Leave(Layout):
     CODE = 2
 
 
-@dataclass(frozen=True)
 class Write(Layout):
     CODE = 3
     address: U64
     data: bytes
 
 
-@dataclass(frozen=True)
 class Inflate(Layout):
     CODE = 4
     address: U64
@@ -225,7 +216,6 @@ class Inflate(Layout):
     source_size: U32
 
 
-@dataclass(frozen=True)
 class Checksum(Layout):
     """Answered with one CRC-32 for each block."""
 
@@ -235,14 +225,12 @@ class Checksum(Layout):
     block: U32
 
 
-@dataclass(frozen=True)
 class Clear(Layout):
     """Unmaps the last program."""
 
     CODE = 6
 
 
-@dataclass(frozen=True)
 class Map(Layout):
     """Maps pages for the program, fills them from `source` and zeroes the rest."""
 
@@ -256,7 +244,6 @@ class Map(Layout):
     access: U32
 
 
-@dataclass(frozen=True)
 class Configure(Layout):
     """`data` is a 32-bit event type for the cycle counter, then for each event counter in use.
 
@@ -273,7 +260,6 @@ class Configure(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class Run(Layout):
     """`data` is the address of each function to count, as a 64-bit value.
 
@@ -299,7 +285,6 @@ class Run(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class Poll(Layout):
     """Releases the journal up to `offset` and reads on from there."""
 
@@ -309,18 +294,15 @@ class Poll(Layout):
     snapshot: U32
 
 
-@dataclass(frozen=True)
 class JournalChunk(Layout):
     end: U32
     data: bytes
 
 
-@dataclass(frozen=True)
 class Stop(Layout):
     CODE = 11
 
 
-@dataclass(frozen=True)
 class TryEvent(Layout):
     """Counts one event over a short loop of the monitor's own.
 
@@ -332,14 +314,12 @@ class TryEvent(Layout):
     overflow: U32 = 0
 
 
-@dataclass(frozen=True)
 class Trial(Layout):
     cycles: U32
     events: U32
     overflowed: U32
 
 
-@dataclass(frozen=True)
 class Route(Layout):
     """Names the PMU's interrupt, or 0, and any write that each one must be acknowledged by."""
 
@@ -349,7 +329,6 @@ class Route(Layout):
     irq: U32
 
 
-@dataclass(frozen=True)
 class Touch(Layout):
     """Reads a device's register, and replaces the bits of `mask`. Answered with what was read."""
 
@@ -359,7 +338,6 @@ class Touch(Layout):
     value: U32 = 0
 
 
-@dataclass(frozen=True)
 class Fault(Layout):
     """The reply to a command during which the monitor itself faulted."""
 
@@ -370,7 +348,6 @@ class Fault(Layout):
 # The Linux agent's own commands. It shares the store's, and Hello, Configure, Poll and Stop.
 
 
-@dataclass(frozen=True)
 class Save(Layout):
     """Writes a part of the store to a file. `data` is its path in the agent's folder."""
 
@@ -381,7 +358,6 @@ class Save(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class Spawn(Layout):
     """`words` holds a path and then argv, each ended by a zero. `data` is as Run's."""
 
@@ -392,7 +368,6 @@ class Spawn(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class TryGroup(Layout):
     """`data` is as Configure's."""
 
@@ -400,7 +375,6 @@ class TryGroup(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class GroupTrial(Layout):
     """`count` is that of the last event."""
 
@@ -409,7 +383,6 @@ class GroupTrial(Layout):
     ran: U32
 
 
-@dataclass(frozen=True)
 class SystemFailure(Layout):
     """`data` names the system call."""
 
@@ -429,7 +402,6 @@ class Signal(IntEnum):
 # Journal records.
 
 
-@dataclass(frozen=True)
 class StartRecord(Layout):
     """The conditions of the run, as read back."""
 
@@ -439,7 +411,6 @@ class StartRecord(Layout):
     fp: U32
 
 
-@dataclass(frozen=True)
 class EpochRecord(Layout):
     """Totals after this record grow under the Configure with this epoch."""
 
@@ -447,7 +418,6 @@ class EpochRecord(Layout):
     epoch: U32
 
 
-@dataclass(frozen=True)
 class CountsRecord(Layout):
     """`data` is the vector of totals. It follows the RegionRecords of the same moment."""
 
@@ -458,13 +428,11 @@ class CountsRecord(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class OutputRecord(Layout):
     CODE = 4
     data: bytes
 
 
-@dataclass(frozen=True)
 class SamplesRecord(Layout):
     """`protocol.samples` describes `data`."""
 
@@ -475,14 +443,12 @@ class SamplesRecord(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class RegionNameRecord(Layout):
     CODE = 6
     index: U32
     data: bytes
 
 
-@dataclass(frozen=True)
 class RegionRecord(Layout):
     """`data` is the vector of totals inside the region. The first indexes are Run's functions."""
 
@@ -493,13 +459,11 @@ class RegionRecord(Layout):
     data: bytes
 
 
-@dataclass(frozen=True)
 class SyscallRecord(Layout):
     CODE = 8
     number: U32
 
 
-@dataclass(frozen=True)
 class EndRecord(Layout):
     CODE = 9
     pc: U64
@@ -509,7 +473,6 @@ class EndRecord(Layout):
     ending: U64
 
 
-@dataclass(frozen=True)
 class ThrottledRecord(Layout):
     CODE = 10
 

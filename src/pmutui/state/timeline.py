@@ -8,7 +8,6 @@ from pmutui.state.run import RunState
 # Seconds to a bucket at each level. The older a moment, the coarser the levels that still hold it.
 _STEPS = (0.5, 4, 32, 256)
 _BUCKETS = 360
-LONGEST_SECONDS = _STEPS[-1] * _BUCKETS
 _RETIRED_SERIES = 8
 
 
