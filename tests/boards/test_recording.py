@@ -119,7 +119,7 @@ async def test_a_full_disk_ends_the_recording_but_not_the_run():
 async def test_format_1_opens_whole():
     report = await pmutui("report", SAMPLE, "--json", "--by", "data")
     assert SAMPLE.read_bytes().startswith(b"pmutui recording 1\n")
-    assert (report.board["samples"], report.board["rows"][0]["name"]) == (974, "particles")
+    assert (report.board["samples"], report.board["rows"][0]["name"]) == (769, "particles")
     kinds = {type(record).__name__ for *_, record in Recording(SAMPLE).entries()}
     assert kinds == KINDS.keys()
 

@@ -49,7 +49,7 @@ def test_an_alert_follows_half_seconds_not_single_intervals():
 
 
 def test_a_summary_carries_the_totals_into_a_recording():
-    before, after = running(), SittingState()
+    before, after = running(), running()
     for _ in range(50):
         count(before, 40)
     for record in before.frozen().boards["one"].summary():

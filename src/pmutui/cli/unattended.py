@@ -96,8 +96,10 @@ class _Vigil:
 def run(
     boards: Sequence[BoardConfig], settings: LiveSettings, workload: Workload, options: Namespace
 ) -> int:
-    if not workload.program or options.watch:
-        raise InputError("--headless needs a program, and cannot go with --watch.")
+    if not workload.program:
+        raise InputError("--headless needs a program.")
+    if options.watch:
+        raise InputError("--headless cannot go with --watch. Use `pmutui stat --watch`.")
 
     async def main() -> int:
         sitting, builds = wiring.sitting(options, settings), Builds(workload)

@@ -8,6 +8,7 @@ the latter with their whole ELF. A file that was cut short opens up to its last 
 import asyncio
 import base64
 import contextlib
+import itertools
 import json
 import re
 import struct
@@ -31,8 +32,8 @@ _OPENING = re.compile(rb"pmutui recording (\d{1,6})\n")
 _HEADER = struct.Struct("<II")
 _FLUSH_SECONDS = 0.5
 _LARGEST_CHUNK = 1 << 30
-# Few enough that writing a chunk holds up no key.
-_ENTRIES_PER_CHUNK = 200
+# The first chunk can name every board, yet writing one holds up no key.
+_ENTRIES_PER_CHUNK = 300
 _KEPT_PROGRAMS = 16
 _DAMAGE = (
     ValueError,
@@ -183,10 +184,10 @@ class Recording:
 
     def entries(self, names: Sequence[str] = ()) -> Iterator[Entry]:
         """Of the named boards or groups, or of all."""
-        wanted = Wanted(names)
-        for chunk in self.chunks(Bookmark()):
-            yield from filter(wanted, chunk)
+        wanted, chunks = Wanted(names), self.chunks(Bookmark())
+        first = list(filter(wanted, next(chunks, ())))
         wanted.check(self.path)
+        return itertools.chain(first, filter(wanted, itertools.chain.from_iterable(chunks)))
 
 
 class Wanted:
@@ -208,8 +209,8 @@ class Wanted:
     def check(self, path: Path) -> None:
         known = {name.lower() for pair in self._groups.items() for name in pair}
         for name in self._names - known:
-            boards = ", ".join(self._groups) or "notes"
-            raise InputError(f"{path} has no board '{one_line(name)}', only {boards}.")
+            boards = ", ".join(self._groups) or "none"
+            raise InputError(f"{path} has no board '{one_line(name)}'. It has: {boards}.")
 
 
 def _decode(entries: Any, programs: dict[int, Program]) -> Iterator[Entry]:

@@ -33,6 +33,8 @@ class Player:
         self._saved = {0: (0.0, Snapshot((Bookmark(), SittingState())))}
         self._rewind()
         self._read_on()
+        if self.failure:
+            raise InputError(self.failure)
         self._wanted.check(recording.path)
         if not self._waiting:
             raise InputError(f"{recording.path} holds nothing.")

@@ -92,6 +92,8 @@ class Sitting:
         self.stop_recording()
         self.recorder = Recorder(path, complain)
         for name, state in self.state.boards.items():
+            self.recorder.add(name, BoardAdded(state.source, state.link, state.group))
+        for name, state in self.state.boards.items():
             for record in state.summary():
                 self.recorder.add(name, record)
 

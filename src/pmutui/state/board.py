@@ -109,7 +109,6 @@ class BoardState:
 
     def summary(self) -> Iterator[Record]:
         """Records that bring a new state to this one, but for its samples and history."""
-        yield records.BoardAdded(self.source, self.link, self.group)
         yield from filter(None, (self.facts, self.cache_reading, self.cache_sweep, self.diagnosis))
         if run := self.run:
             yield records.RunStarted(run.program, run.conditions, run.space)

@@ -23,17 +23,19 @@ class Actions:
         self._app.notify(text, markup=False, timeout=3)
 
     def pin(self) -> None:
-        boards = (self._desk.boards[index] for index in self._desk.target_indexes)
-        if not (finished := [board for board in boards if board.latest]):
+        if not (finished := [board for board in self._desk.target_boards if board.latest]):
             raise InputError("There is no finished run to pin.")
         for board in finished:
-            board.baseline = board.latest
+            for copy in self._desk.copies(board):
+                copy.baseline = board.latest
         self._tell("Pinned. The Compare view sets later runs against it.")
 
     def pin_samples(self) -> None:
-        for board in (self._desk.boards[index] for index in self._desk.target_indexes):
+        for board in self._desk.target_boards:
             spots = board.run.hot_spots if board.run else None
-            board.pinned_spots = None if board.pinned_spots else Snapshot(spots).restore()
+            pinned = None if board.pinned_spots else Snapshot(spots).restore()
+            for copy in self._desk.copies(board):
+                copy.pinned_spots = pinned
 
     def save(self, what: str) -> None:
         self._app.push_screen(saving.form(self._desk, what, self._tell))

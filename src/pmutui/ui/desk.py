@@ -75,6 +75,10 @@ class Desk(ABC):
     def begin(self) -> None:  # noqa: B027 - a replay needs no start
         """The first frame is on the screen."""
 
+    def copies(self, board: BoardState) -> list[BoardState]:
+        """Each state of that board, for a change that must outlast a freeze."""
+        return [board]
+
     def selection(self, board: BoardState) -> Selection:
         return board.run.selection if board.run else Selection()
 
@@ -89,6 +93,10 @@ class Desk(ABC):
     def target_indexes(self) -> Sequence[int]:
         """Of the boards that an action is for."""
         return range(len(self.boards)) if self.acts_on_all else [self.selected]
+
+    @property
+    def target_boards(self) -> list[BoardState]:
+        return [self.boards[index] for index in self.target_indexes]
 
     @property
     def target_names(self) -> str:

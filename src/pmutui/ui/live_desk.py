@@ -83,6 +83,9 @@ class LiveDesk(Desk):
     def freeze(self, frozen: bool) -> None:
         self._frozen = self.sitting.state.frozen() if frozen else None
 
+    def copies(self, board: BoardState) -> list[BoardState]:
+        return [board, self._supervisor(board).state]
+
     def selection(self, board: BoardState) -> Selection:
         """Before a run, the events that it would count."""
         return board.run.selection if board.run else self.planned(self._supervisor(board))

@@ -6,7 +6,6 @@ from pathlib import Path
 from pmutui.config import geometry
 from pmutui.errors import InputError
 from pmutui.export import profiles, results, timelines
-from pmutui.state.board import BoardState
 from pmutui.state.comparison import Comparison
 from pmutui.state.outcome import Outcome
 from pmutui.ui.desk import Desk
@@ -14,12 +13,8 @@ from pmutui.ui.dialogs.form import Answers, Field, Form
 from pmutui.ui.views import boards
 
 
-def _states(desk: Desk) -> list[BoardState]:
-    return [desk.boards[index] for index in desk.target_indexes]
-
-
 def _results(desk: Desk, format_name: str) -> str:
-    states = _states(desk)
+    states = desk.target_boards
     measured = [state.outcome for state in states if state.latest]
     compared = [
         Outcome(s.name, s.source, s.facts, Comparison(s.baseline, s.latest))
@@ -27,7 +22,7 @@ def _results(desk: Desk, format_name: str) -> str:
         if s.latest and s.baseline and s.baseline is not s.latest
     ]
     if not measured:
-        raise InputError("There is no finished run to save. Press m to measure one.")
+        raise InputError("There is no finished run to save.")
     known = results.FORMATS + (results.PERF_FORMATS if len(measured) == 1 and not compared else ())
     if format_name not in known:
         raise InputError(f"These results can be saved as {', '.join(known)}.")
@@ -40,18 +35,19 @@ def _results(desk: Desk, format_name: str) -> str:
 
 def _samples(desk: Desk, format_name: str) -> str:
     sampled = (
-        (Outcome[None](s.name, s.source, s.facts), s.run and s.run.hot_spots) for s in _states(desk)
+        (Outcome[None](s.name, s.source, s.facts), s.run and s.run.hot_spots)
+        for s in desk.target_boards
     )
     return profiles.render([(o.title, spots) for o, spots in sampled if spots], format_name)
 
 
 def _timeline(desk: Desk, format_name: str) -> str:
-    points = timelines.of_sitting(desk.state, [state.name for state in _states(desk)])
+    points = timelines.of_sitting(desk.state, [state.name for state in desk.target_boards])
     return "".join(timelines.render(points, format_name))
 
 
 def _geometry(desk: Desk, _: str) -> str:
-    states = _states(desk)
+    states = desk.target_boards
     if len(states) > 1 or not states[0].facts:
         raise InputError("Geometry is saved from one board that is ready. Press a to act on one.")
     return geometry.dump(states[0].facts.caches, boards.title(states[0]))
