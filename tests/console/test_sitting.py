@@ -59,7 +59,7 @@ async def test_a_rack_is_sorted_filtered_and_alerts():
         while desk.arrangement.order != "ipc":
             await console.press(">")
         await console.press("i")
-        assert desk.boards[0].name == "b3" and desk.board.name == "b1"
+        assert desk.board.name == "b3"
         await console.press("!")
         await console.fill(f"ipc < {2 * desk.boards[0].run.current('ipc'):f}")
         await console.shows("ALERT", ": b3 ")

@@ -41,7 +41,7 @@ def of_recording(entries: Iterable[Entry]) -> Iterator[Point]:
             for key, above, below in record.whole.ratios(run.selection, record.time - before):
                 if below > 0:
                     label = run.marks(key) + key + "/s" * (not run.selection.metric(key))
-                    yield Point(seconds, name, state.source, label, max(above, 0) / below)
+                    yield Point(seconds, name, state.source, label, _rounded(max(above, 0) / below))
 
 
 def of_sitting(sitting: SittingState, names: Sequence[str]) -> Iterator[Point]:
@@ -51,7 +51,11 @@ def of_sitting(sitting: SittingState, names: Sequence[str]) -> Iterator[Point]:
         for key, series in state.timeline.items():
             label = series.marks + key + "/s" * (series.unit == "/s")
             for seconds, value in series.points(0, sitting.stream.now):
-                yield Point(seconds, state.name, state.source, label, float(f"{value:.6g}"))
+                yield Point(seconds, state.name, state.source, label, _rounded(value))
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")
 
 
 def _marks(sitting: SittingState) -> Iterator[Point]:

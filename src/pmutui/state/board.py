@@ -148,7 +148,8 @@ class BoardState:
             first = batch.pcs[:_LISTED_OF_A_BATCH]
             pc = max(set(first), key=first.count)
             place = run.space.program.symbols.describe(pc)
-            text = f"overflow {batch.event} {place} {pc:#x}{' (found late)' * batch.polled}"
+            address = "" if place.startswith("0x") else f" {pc:#x}"
+            text = f"overflow {batch.event} {place}{address}{' (found late)' * batch.polled}"
             key = (batch.event, place.rpartition("+")[0] or place)
             self._stream.add(Entry(self.name, batch.time, text, key=key, count=len(batch.pcs)))
 

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import os
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 
@@ -50,7 +51,8 @@ class PmutuiApp(App[None]):
     ]
 
     def __init__(self, desk: Desk) -> None:
-        super().__init__()
+        # Otherwise NO_COLOR would give greys, on a background that is not the terminal's.
+        super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.desk, self.view = desk, VIEWS[0]
         self.animation_level = "none"
         if (theme := preferences.theme()) in self.available_themes:

@@ -60,6 +60,8 @@ class Desk(ABC):
             raise InputError(f"No board matches '{one_line(arrangement.filter)}'.")
         self.arrangement = arrangement
         self._show(boards)
+        # The first rows are what a sort is for, but a board that was singled out stays so.
+        self.selected *= not self.acts_on_all
 
     def _show(self, boards: list[BoardState]) -> None:
         if boards or not self._boards:

@@ -4,6 +4,7 @@ It draws its own frame and scrolls by itself, as Textual's would lay the screen 
 every new line, and cost several times as much for each row.
 """
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import ClassVar, get_args
@@ -124,6 +125,8 @@ class Panel(Widget, can_focus=True):
 
     def on_resize(self) -> None:
         self._strips.clear()
+        # So that the cursor is brought into sight again.
+        self.picture = dataclasses.replace(self.picture, cursor=None)
         self.paint()
 
     def watch_has_focus(self, _has_focus: bool) -> None:
