@@ -121,7 +121,7 @@ async def emulating(board):
     [
         pytest.param(rpi3, "Cortex-A53", {"events", "interrupt"}, marks=slow),
         (rpi1, "ARM1176", {"cycles"}),
-        pytest.param(sabrelite, "Cortex-A9", {"cycles"}, marks=slow),
+        pytest.param(sabrelite, "Cortex-A9", {"cycles", "caches"}, marks=slow),
         pytest.param(orangepi_pc, "Cortex-A7", {"events", "interrupt"}, marks=slow),
     ],
 )
@@ -133,7 +133,7 @@ async def test_a_shipped_profile_on_qemus_model_of_its_board(tmp_path, board, co
             checks = (await doctor.diagnose(opened_board)).checks
             failed = {check.name: check.detail for check in checks if check.ok is False}
             assert failed.keys() == lacking, failed
-            assert all("QEMU" in detail for detail in failed.values())
+            assert all(("off: L2" if n == "caches" else "QEMU") in d for n, d in failed.items())
             target = await opened_board.connect()
             result = await measure(target, "matmul", 16)
     assert result.output.startswith("first element") and result.calls == {"multiply": 4}

@@ -94,7 +94,7 @@ class BareDoctor:
         caches = self._target.facts.caches
         if off := [cache.name for cache in caches if not cache.enabled]:
             return False, (
-                f"the caches {', '.join(off)} are off, so results will not match Linux's. U-Boot "
+                f"these are off: {', '.join(off)}. Results will not match Linux's. U-Boot "
                 "or secure firmware keeps them off; build it with its caches on"
             )
         return True, ", ".join(f"{cache.name} {byte_size(cache.size)}" for cache in caches)

@@ -78,11 +78,16 @@ class Loader:
 
     async def _wrong_ranges(self) -> list[tuple[int, int]]:
         ranges: list[tuple[int, int]] = []
-        for start in range(0, len(self._data), _PIECE):
+        # What was right before has not been sent again.
+        for start in range(self._wrong[0][0] if self._wrong else 0, len(self._data), _PIECE):
             end = min(start + _PIECE, len(self._data))
-            if not await self._verified(start, end):
-                joined = ranges and ranges[-1][1] == start
-                ranges.append((ranges.pop()[0] if joined else start, end))
+            if await self._verified(start, end):
+                continue
+            joined = ranges and ranges[-1][1] == start
+            if joined and self._method != "mw":
+                # The transfer broke off here, so the rest need not be checked.
+                return [*ranges[:-1], (ranges[-1][0], len(self._data))]
+            ranges.append((ranges.pop()[0] if joined else start, end))
         return ranges
 
     async def _verified(self, start: int, end: int, cheaply: bool = False) -> bool:
