@@ -12,7 +12,7 @@ from pathlib import Path
 from pmutui.arm.architecture import Architecture
 from pmutui.config import lab
 from pmutui.emulation import qemu
-from rig.tools import free_port, need, server, until
+from rig.tools import free_port, is_listening, need, server, until
 
 _CORES = {
     "aarch64": ("virt,gic-version=2", "cortex-a53", "qemu_arm64", "qemu-virt-a53"),
@@ -68,6 +68,7 @@ async def machine(
             command += ["-device", "virtio-net-device,netdev=net"]
         async with server(["nice", "-n5", *command], stderr=subprocess.DEVNULL):
             await until((made.folder / "qmp").exists)
+            await until(lambda: serial != "tcp" or is_listening(made.port))
             if serial == "pty":
                 devices = await made.command("query-chardev")
                 (made.pty,) = (d["filename"][4:] for d in devices if d["filename"][:4] == "pty:")
