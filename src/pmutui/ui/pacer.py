@@ -10,7 +10,7 @@ from pmutui.ui.live_desk import LiveDesk
 from pmutui.ui.panel import Panel
 
 _FRAME_SECONDS = 0.1
-_CROWD, _CROWDED_FRAME_SECONDS = 16, 0.4
+_CROWD, _CROWDED_FRAME_SECONDS = 16, 0.5
 _ECHO_SECONDS = 0.01
 # These cost more and change less. They take turns, one to a frame.
 _CALM = ("timeline", "trend", "marks", "spots", "heat", "stream", "geometry")

@@ -70,8 +70,22 @@ class Panel(Widget, can_focus=True):
         if self._follows and self._is_at_end:
             self._first = _FAR
         elif cursor is not None and cursor != before.cursor:
-            self._first = min(max(self._first, cursor - room + 1), cursor)
+            first, self._first = self._first, min(max(self._first, cursor - room + 1), cursor)
+            is_alike = (before.title, before.heading) == (self.picture.title, self.picture.heading)
+            is_alike &= first == self._first and len(self._rows) == self.size.height
+            if self.move and before.cursor is not None and is_alike:
+                self._show_only((before.cursor, cursor), width, room)
+                return
         self.slide(0)
+
+    def _show_only(self, indexes: tuple[int, int], width: int, room: int) -> None:
+        """A cursor moves at once, and the numbers around it wait for the next frame."""
+        rows, lines = list(self._rows), self.picture.lines
+        for index in indexes:
+            if 0 <= index - self._first < room and index < len(lines):
+                y = 1 + len(self.picture.heading) + index - self._first
+                rows[y] = [rows[y][0], *fit(lines[index], width), rows[y][-1]]
+        self._show(rows)
 
     def slide(self, distance: int) -> None:
         width, height = self._inside(*self.size)
