@@ -22,7 +22,7 @@ from rig.sessions import connected
 
 _CALIBRATED = ("empty", "around a trap", "around no trap", "around a call", "around markers")
 _CALIBRATED += ("around a probe",)
-_PER_SECOND = (1e9, 6e8, 2e8, 9e6, 9e6, 1e6, 1e6)
+_PER_SECOND = (1e9, 9e6, 2e8, 6e8, 9e6, 1e6, 1e6)
 _SAMPLES_IN_A_RECORD = 500
 _COMMANDS = {
     layout.CODE: layout

@@ -136,7 +136,7 @@ def load(path: Path) -> Value:
     if len(data) > LARGEST_FILE:
         raise InputError(f"{path} is larger than the limit of {byte_size(LARGEST_FILE)}.")
     try:
-        node = _compose(path, data)
+        node = _compose(data)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
@@ -155,18 +155,14 @@ class _ShallowLoader(yaml.SafeLoader):
     def compose_node(self, parent: Any, index: Any) -> Any:
         self._depth += 1
         if self._depth > DEEPEST_NESTING + 1:
-            raise RecursionError
+            problem = f"it is nested more than {DEEPEST_NESTING} deep"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=parent.start_mark)
         node = super().compose_node(parent, index)
         self._depth -= 1
         return node
 
 
 @functools.lru_cache(maxsize=32)
-def _compose(path: Path, data: bytes) -> yaml.Node | None:
+def _compose(data: bytes) -> yaml.Node | None:
     """Cached, as a rack names one profile many times."""
-    loader = _ShallowLoader(data)
-    try:
-        return loader.get_single_node()
-    except RecursionError:
-        line = loader.get_mark().line + 1
-        raise InputError(f"{path}:{line}: nested more than {DEEPEST_NESTING} deep.") from None
+    return _ShallowLoader(data).get_single_node()

@@ -58,6 +58,10 @@ class FrameReader:
 
     def feed(self, data: bytes) -> list[Frame | Damaged | bytes]:
         data = self._held + data
+        # Nearly every read is one whole frame.
+        if (whole := _FRAME.fullmatch(data)) and isinstance(frame := _decode(whole[1]), Frame):
+            self._held = b""
+            return [frame]
         found: list[Frame | Damaged | bytes] = []
         position = 0
         for match in _FRAME.finditer(data):

@@ -135,7 +135,8 @@ class Monitor:
 
     async def _receive(self, seconds: float) -> list[Frame | Damaged]:
         found = []
-        for item in self._frames.feed(await self.wire.read(seconds, show=False)):
+        data = await self.wire.read(seconds, show=False)
+        for item in self._frames.feed(data) if data else ():
             if isinstance(item, bytes):
                 self._overhear(item)
             else:

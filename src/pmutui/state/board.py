@@ -1,5 +1,6 @@
 """What the console shows of one board. Everything here is bounded."""
 
+import functools
 from collections import deque
 from collections.abc import Iterator, Sequence
 
@@ -17,6 +18,13 @@ from pmutui.text import printable
 _LISTED_OF_A_BATCH = 16
 LONGEST_LINE = 2000
 KEPT_CONSOLE_BYTES = 256 << 10
+
+
+@functools.lru_cache(maxsize=4096)
+def _overflow(place: str, pc: int, event: str) -> tuple[str, tuple[str, str]]:
+    """Its line in the stream, and the key under which its function's overflows fold."""
+    address = "" if place.startswith("0x") else f" {pc:#x}"
+    return f"overflow {event} {place}{address}", (event, place.rpartition("+")[0] or place)
 
 
 class BoardState:
@@ -147,11 +155,9 @@ class BoardState:
         if run.space and batch.pcs and not batch.counts:
             first = batch.pcs[:_LISTED_OF_A_BATCH]
             pc = max(set(first), key=first.count)
-            place = run.space.program.symbols.describe(pc)
-            address = "" if place.startswith("0x") else f" {pc:#x}"
-            text = f"overflow {batch.event} {place}{address}{' (found late)' * batch.polled}"
-            key = (batch.event, place.rpartition("+")[0] or place)
-            self._stream.add(Entry(self.name, batch.time, text, key=key, count=len(batch.pcs)))
+            text, key = _overflow(run.space.program.symbols.describe(pc), pc, batch.event)
+            text += " (found late)" * batch.polled
+            self._stream.add(Entry(self.name, batch.time, text, False, key, len(batch.pcs)))
 
     def _log(self, record: Record) -> None:
         now = self.run.time if self.run and not self.run.ending else None

@@ -27,22 +27,23 @@ LONGEST_OUTPUT = 16 << 20
 class Trend:
     """A ratio over time. One interval is too short to read, so each point covers several."""
 
+    __slots__ = ("_complete", "_pending", "_window")
+
     def __init__(self) -> None:
         self._complete: deque[float] = deque(maxlen=HISTORY)
         self._window: deque[tuple[float, float]] = deque(maxlen=INTERVALS_PER_POINT)
         self._pending = 0
 
-    def add(self, above: float, below: float) -> bool:
-        """Whether that made a point complete."""
+    def add(self, above: float, below: float) -> tuple[float, float] | None:
+        """The two sides of a point, if that made one complete."""
         self._window.append((above, below))
         self._pending = (self._pending + 1) % INTERVALS_PER_POINT
-        if self._pending or (value := self.now) is None:
-            return False
-        self._complete.append(value)
-        return True
+        if self._pending or (sides := self._sides())[1] <= 0:
+            return None
+        self._complete.append(sides[0] / sides[1])
+        return sides
 
-    @property
-    def sides(self) -> tuple[float, float]:
+    def _sides(self) -> tuple[float, float]:
         above = below = 0.0
         for more_above, more_below in self._window:
             above += more_above
@@ -51,7 +52,7 @@ class Trend:
 
     @property
     def now(self) -> float | None:
-        above, below = self.sides
+        above, below = self._sides()
         return above / below if below > 0 else None
 
     @property
@@ -70,8 +71,8 @@ class RunState:
         self.regions: dict[str, Scope] = {}
         # Per second for an event, and the value itself for a metric.
         self.history: dict[str, Trend] = {}
-        # The names whose trends gained a complete point from the last interval.
-        self.completed: list[str] = []
+        # The points that the last interval made complete, each with its two sides.
+        self.completed: list[tuple[str, float, float]] = []
         self.time = 0.0
         self.space = started.space
         self.overflows = self.overflows_lost = 0
@@ -126,8 +127,8 @@ class RunState:
         self.completed = []
         for name, above, below in record.whole.ratios(self.selection, seconds):
             trend = self.history.get(name) or self.history.setdefault(name, Trend())
-            if trend.add(above, below):
-                self.completed.append(name)
+            if sides := trend.add(above, below):
+                self.completed.append((name, *sides))
 
 
 class RunRecorder:

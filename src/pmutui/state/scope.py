@@ -42,7 +42,7 @@ class Interval:
         ]
 
 
-@dataclass
+@dataclass(slots=True)
 class Tally:
     """Cycles measure the share of a run for which an event had a counter."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 KEPT_LINES = 2000
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     board: str
     time: float | None

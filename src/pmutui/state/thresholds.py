@@ -55,11 +55,11 @@ def crossings(thresholds: Sequence[Threshold], board: BoardState) -> Iterator[Al
     """Only complete points are judged, as a single interval is too short to read."""
     if not (run := board.run) or not run.completed:
         return
+    values = {name: above / below for name, above, below in run.completed}
     for threshold in thresholds:
         name = threshold.name_on(board)
-        if not name or name not in run.completed:
+        if not name or (value := values.get(name)) is None:
             continue
-        value = run.history[name].now or 0
         is_past = value > threshold.limit if threshold.is_ceiling else value < threshold.limit
         if is_past != (threshold.text in board.alerts):
             shown = run.marks(name) + short_number(value) + board.timeline[name].unit

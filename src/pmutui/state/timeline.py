@@ -34,12 +34,22 @@ class Series:
     def __init__(self) -> None:
         self.marks = self.unit = ""
         self._rings = [_Ring(step) for step in _STEPS]
+        # What the finest ring has gained within one bucket of the next: a time, and both sides.
+        self._owed = 0.0, 0.0, 0.0
 
     def add(self, seconds: float, above: float, below: float) -> None:
-        for ring in self._rings:
-            ring.add(seconds, above, below)
+        self._rings[0].add(seconds, above, below)
+        if seconds // _STEPS[1] != self._owed[0] // _STEPS[1]:
+            self._settle()
+        self._owed = seconds, self._owed[1] + above, self._owed[2] + below
+
+    def _settle(self) -> None:
+        for ring in self._rings[1:]:
+            ring.add(*self._owed)
+        self._owed = self._owed[0], 0, 0
 
     def _ring(self, start: float) -> _Ring:
+        self._settle()
         holding = (ring for ring in self._rings if ring.first * ring.step <= max(start, 0))
         return next(holding, self._rings[-1])
 
@@ -57,7 +67,7 @@ class Series:
 
 class Timeline(dict[str, Series]):
     def extend(self, seconds: float, run: RunState) -> None:
-        for name in run.completed:
+        for name, above, below in run.completed:
             if name not in self:
                 retired = [other for other in self if other not in run.history]
                 for other in retired[:-_RETIRED_SERIES]:
@@ -66,5 +76,6 @@ class Timeline(dict[str, Series]):
                 metric = run.selection.metric(name)
                 self[name].unit = metric.unit if metric else "/s"
             series = self[name]
-            series.marks = run.marks(name) or series.marks
-            series.add(seconds, *run.history[name].sides)
+            if run.is_multiplexed or run.selection.approximate:
+                series.marks = run.marks(name) or series.marks
+            series.add(seconds, above, below)
