@@ -20,7 +20,7 @@ from pmutui.ui.lines import Line, Picture, Role, Span, fit, left, width_of
 
 Painter = Callable[[int, int], Picture]
 _FAR = 1 << 30
-_STEPS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10, "home": -_FAR, "end": _FAR}
+_STEPS = {"up": -1, "down": 1, "home": -_FAR, "end": _FAR}
 _WHEEL_STEP = 3
 
 
@@ -126,10 +126,11 @@ class Panel(Widget, can_focus=True):
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in _STEPS:
+        page = max(self._inside(*self.size)[1] - len(self.picture.heading) - 1, 1)
+        if distance := {**_STEPS, "pageup": -page, "pagedown": page}.get(event.key):
             event.stop()
             moves = self.move if self.picture.cursor is not None else None
-            (moves or self.slide)(_STEPS[event.key])
+            (moves or self.slide)(distance)
 
     def on_mouse_scroll_down(self) -> None:
         self.slide(_WHEEL_STEP)
