@@ -2,9 +2,11 @@
 
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import cast
 
 from pmutui.cli import arguments, status
 from pmutui.errors import PmutuiError
@@ -18,6 +20,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 def main(argv: Sequence[str] | None = None) -> int:
     if "_ARGCOMPLETE" in os.environ:
         importlib.import_module("pmutui.cli.completion").complete()
+    # A terminal that lacks a character must not cost the results.
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace")
     options = arguments.parse(sys.argv[1:] if argv is None else argv)
     # Importing makes much and frees little, so collecting meanwhile would only delay the start.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
