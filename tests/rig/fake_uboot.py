@@ -57,7 +57,7 @@ class FakeUboot(Link):
             self._last, self._line = self._line or self._last, b""
             line = self._last.decode()
             self.ran.append(line)
-            unknown = f"Unknown command '{line}' - try 'help'\r\n"
+            unknown = f"Unknown command '{line.partition(' ')[0]}' - try 'help'\r\n"
             self.say(b"\r\n" + self.answers.get(line, unknown).encode() + self.prompt)
         elif byte >= b" ":
             self._line += byte

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from enum import Enum, auto
 
 _SOH, _STX, _EOT, _ACK, _NAK, _CAN = b"\x01", b"\x02", b"\x04", b"\x06", b"\x15", b"\x18"
+_BLOCKS_IN_DOUBT = 4
 
 
 def cancellation(short_blocks: bool) -> bytes:
@@ -106,9 +107,11 @@ class YmodemSender(Sender):
     def _retreat(self) -> None:
         self._rejections += 1
         self._block_size = 128
-        if self._rejections > 1 and self._number > 1:
-            # A duplicated ACK can put the sender one block ahead.
-            self._number -= 1
+        if self._rejections > 1 and self._number and len(self._starts) > 3:
+            # Duplicated ACKs can put the sender ahead, and stale rejections then drive it too
+            # far back. So it goes round the last few blocks, until one is taken.
+            furthest = len(self._starts) - 2
+            self._number = max(furthest - (self._rejections - 1) % _BLOCKS_IN_DOUBT, 1)
             self._may_have_arrived = True
         elif not self._may_have_arrived and self._number and self._number + 2 == len(self._starts):
             # U-Boot never took this block, so it can be cut shorter to get through noise.

@@ -47,8 +47,9 @@ def quote(word: str) -> str:
     return f"'{word}'"
 
 
-def is_unknown_command(output: str) -> bool:
-    return "Unknown command" in output
+def is_unknown_command(output: str, command: str) -> bool:
+    """By name, as stray bytes that reach the prompt are unknown commands too."""
+    return f"Unknown command '{command}'" in output
 
 
 def version(text: str) -> tuple[int, int] | None:

@@ -1,5 +1,6 @@
 """Puts bytes in the board's RAM by whatever its U-Boot offers, and verifies them."""
 
+import asyncio
 import contextlib
 import os
 import time
@@ -21,7 +22,7 @@ CLEANS_CACHE = ("ymodem", "kermit")
 _ROUNDS = 8
 _PIECE = 1024
 _FAILURES_IN_A_ROW = 12
-_WORDS_PER_LINE = 10
+_WORDS_PER_LINE, _WORDS_PER_DATAGRAM = 10, 4
 _NETWORK_SECONDS = 12
 # Noise stalls YMODEM for seconds at a time, and Kermit hardly at all.
 _YMODEM_FAILURES_BEFORE_KERMIT = 2
@@ -92,14 +93,16 @@ class Loader:
 
     async def _verified(self, start: int, end: int, cheaply: bool = False) -> bool:
         address, size, wanted = self._address + start, end - start, self._data[start:end]
+        right = zlib.crc32(wanted)
         if self._has_crc32:
             try:
                 found = await self._shell.ask(
                     f"crc32 {address:x} {size:x}",
                     lambda output: uboot_text.checksum(output, address, size),
-                    lambda _: True,
+                    # A datagram that is repeated or late can turn one checksum into another.
+                    lambda found: cheaply or not self._wire.datagrams or found == right,
                 )
-                return found == zlib.crc32(wanted)
+                return found == right
             except UnknownCommandError:
                 self._has_crc32 = False
         if cheaply:
@@ -147,6 +150,9 @@ class Loader:
                 await self._cancel()
                 await self._await_prompt()
                 return
+            if in_a_row > 1 and self._wire.datagrams:
+                # If repeats pile up in netconsole's buffer, U-Boot loses its place.
+                await asyncio.sleep(self._wire.patience(0) * in_a_row / 2)
             sender.answer(answer)
             self._report(start + sender.sent)
         await self._await_prompt()
@@ -169,7 +175,7 @@ class Loader:
         while not sender.ready.search(received):
             data = await self._wire.read(self._wire.patience(100) + 0.3)
             received += data
-            if uboot_text.is_unknown_command(received.decode("latin-1")):
+            if uboot_text.is_unknown_command(received.decode("latin-1"), sender.command):
                 raise UnknownCommandError(f"This U-Boot has no `{sender.command}` command.")
             if not data or len(received) > 4096:
                 return b"Ready for binary" in received
@@ -217,8 +223,10 @@ class Loader:
         return "## " in text or "<INTERRUPT>" in text or self._shell.prompt in text
 
     async def _by_mw(self, start: int, end: int) -> None:
-        for line_start in range(start, end, 4 * _WORDS_PER_LINE):
-            offsets = range(line_start, min(line_start + 4 * _WORDS_PER_LINE, end), 4)
+        # Repeats must not overflow netconsole's buffer, which would splice two addresses.
+        size = 4 * (_WORDS_PER_DATAGRAM if self._wire.datagrams else _WORDS_PER_LINE)
+        for line_start in range(start, end, size):
+            offsets = range(line_start, min(line_start + size, end), 4)
             words = ((o, int.from_bytes(self._data[o : o + 4], "little")) for o in offsets)
             await self._shell.run(";".join(f"mw.l {self._address + o:x} {w:x}" for o, w in words))
             self._report(line_start)
@@ -240,7 +248,7 @@ class Loader:
             source = uboot_text.quote(f"{host}:{path}" if host else path)
             await self._shell.enter(f"{command} {self._address:x} {source}")
             output = await self._shell.finish(_NETWORK_SECONDS, longest=_NETWORK_SECONDS)
-        if uboot_text.is_unknown_command(output):
+        if uboot_text.is_unknown_command(output, command):
             raise UnknownCommandError(f"This U-Boot has no `{command}` command.")
         if "Bytes transferred" not in output and not await self._verified(0, len(self._data)):
             raise BoardError(f"U-Boot said “{one_line(output)[-160:]}”.")

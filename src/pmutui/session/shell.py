@@ -117,8 +117,8 @@ class Shell:
         is_tree = line.startswith("fdt print")
         longest = _TREE_SECONDS if is_tree else _LONGEST_OUTPUT_SECONDS
         output = await self.finish(seconds, longest, banner=is_tree or line == "version")
-        if uboot_text.is_unknown_command(output):
-            raise UnknownCommandError(f"This U-Boot has no `{line.split()[0]}` command.")
+        if uboot_text.is_unknown_command(output, command := line.split()[0]):
+            raise UnknownCommandError(f"This U-Boot has no `{command}` command.")
         return output
 
     async def ask(
